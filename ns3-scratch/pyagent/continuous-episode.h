@@ -1,0 +1,86 @@
+#pragma once
+
+#include "episode.h"
+#include "input-queue-disc.h"
+#include "tcp-transfers.h"
+
+#include <optional>
+
+namespace ns3::pyagent
+{
+
+/**
+ * Continuous timing (docs/continuous.md): packets are forwarded as they arrive, by ns-3's global
+ * routing or by a table that the agent refreshes once a slot.
+ *
+ * The tests compare it with M/D/1, with FlowMonitor and with a stock ns-3 script.
+ */
+class ContinuousEpisode : public Episode
+{
+  public:
+    ContinuousEpisode(const Scenario& scenario, Settings settings);
+
+    static DictSpace ObservationSpace(const Scenario& scenario, uint32_t most);
+    static DictSpace ActionSpace(const Scenario& scenario);
+
+    void Receive(int32_t router, Ptr<const Packet> packet, const Ipv4Header& header) override;
+    Ptr<Ipv4Route> Originate(int32_t router, Ptr<Packet> packet, const Ipv4Header& header) override;
+
+  private:
+    /** What is known of a packet in the network. A tag on the packet leads to it. */
+    struct Journey
+    {
+        int32_t number = NONE; //!< NONE while the entry is free
+        uint32_t handle = 0;
+        int32_t source = 0;
+        int32_t destination = 0;
+        int32_t router = 0;
+        int32_t port = NONE;
+        int32_t hops = 0;
+        int32_t birthSlot = 0;
+        Time birth;
+        uint64_t flow = 0;
+        bool isTcp = false;
+        bool counts = true;                        //!< false for TCP's segments without data
+        TcpTransfers::Transfer* firstOf = nullptr; //!< if it carries data not sent before
+        ForwardingTable::Path path;                //!< of its flowlet
+    };
+
+    void BeginSlot() override;
+    void Act(Fields& action) override;
+    void Describe(Fields& observation) override;
+    bool IsIdle() const override;
+    void DropAllOn(int32_t link) override;
+    void UpdateOspf() override;
+    void Consume(Ptr<Packet> datagram) override;
+
+    void SendDatagram(int32_t source, int32_t destination);
+    Journey& BeginJourney(int32_t source, int32_t destination);
+    void NoteSegment(Journey& journey, const Packet& segment, const Ipv4Header& header);
+    void RenewPath(TcpTransfers::Flowlet& flowlet, const Journey& journey);
+    Ptr<Ipv4Route> ChooseRoute(Journey& journey, const Ipv4Header& header, int32_t input);
+    int32_t PickPort(const Journey& journey);
+    void Finish(Journey& journey, Fate fate);
+
+    Traffic m_traffic;
+    Ptr<UniformRandomVariable> m_times;
+    Ptr<UniformRandomVariable> m_draws;
+    ForwardingTable m_table;
+    std::optional<TcpTransfers> m_tcp;
+    std::vector<Ptr<InputQueueDisc>> m_discs;
+    std::deque<Journey> m_journeys;
+    std::vector<uint32_t> m_freeHandles;
+    int32_t m_nextNumber = 0;
+    int32_t m_inFlight = 0; //!< packets that count
+    bool m_reportsQueues = false;
+    Ints m_born;      //!< by router, since the last observation
+    Ints m_generated; //!< those of them born after the warm-up
+    Ints m_refused;   //!< by router, since the last observation
+    Ints m_finished;
+    Reals m_latencies;
+    std::vector<uint64_t> m_sentBefore; //!< bytes by port, when the last slot began
+    Ints m_sent;
+    Reals m_carried;
+};
+
+} // namespace ns3::pyagent

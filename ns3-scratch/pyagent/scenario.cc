@@ -1,0 +1,148 @@
+#include "scenario.h"
+
+#include <fstream>
+
+namespace ns3::pyagent
+{
+namespace
+{
+
+template <typename... Values>
+void
+ReadValues(std::istream& file, Values&... values)
+{
+    (file >> ... >> values);
+    Require(!file.fail(), "the scenario is cut off or ill-formed; write it with `pyagent export`");
+}
+
+template <typename... Values>
+void
+ReadLine(std::istream& file, const std::string& key, Values&... values)
+{
+    std::string word;
+    file >> word;
+    if (word != key)
+    {
+        file.setstate(std::ios::failbit);
+    }
+    ReadValues(file, values...);
+}
+
+template <typename Row, typename ReadRow>
+void
+ReadSection(std::istream& file, const std::string& key, std::vector<Row>& rows, ReadRow readRow)
+{
+    size_t count = 0;
+    ReadLine(file, key, count);
+    while (rows.size() < count)
+    {
+        readRow(rows.emplace_back());
+    }
+}
+
+} // namespace
+
+Scenario
+Scenario::Read(const std::string& path)
+{
+    std::ifstream file(path);
+    Require(file.is_open(), "cannot open the file that --scenario names");
+    Scenario s;
+    int version = 0;
+    std::string timing;
+    ReadLine(file, "pyagent-scenario", version);
+    Require(version == 1, "the scenario was exported by another version of pyagent");
+    ReadLine(file, "timing", timing);
+    s.continuous = timing == "continuous";
+    ReadLine(file, "slot", s.slotSeconds);
+    ReadLine(file, "packet_bytes", s.packetBytes);
+    ReadLine(file, "hop_limit", s.hopLimit);
+    ReadLine(file, "slots", s.warmupSlots, s.trafficSlots, s.drainSlots);
+    ReadLine(file, "reconvergence", s.reconvergence);
+    ReadLine(file, "on_off", s.onSlots, s.offSlots);
+    ReadLine(file, "tcp", s.tcpShare, s.tcpMeanBytes, s.tcpShape, s.tcpType);
+    Require(s.slotSeconds >= 1e-7 && s.packetBytes >= 64 && s.trafficSlots > 0 && s.onSlots > 0 &&
+                IsIndex(s.hopLimit, 256) && s.reconvergence >= 0,
+            "a setting of the scenario is out of range");
+
+    ReadSection(file, "routers", s.buffers, [&](int32_t& buffer) { ReadValues(file, buffer); });
+    s.routerPorts.resize(s.buffers.size());
+    auto readEnds = [&](int32_t& from, int32_t& to) {
+        ReadValues(file, from, to);
+        Require(IsIndex(from, s.buffers.size()) && IsIndex(to, s.buffers.size()) && from != to,
+                "the scenario names a router that does not exist");
+    };
+    ReadSection(file, "ports", s.ports, [&](PortSpec& port) {
+        readEnds(port.origin, port.target);
+        ReadValues(file, port.rate, port.delay, port.cost);
+        Require(s.continuous ? port.rate > 0 && port.delay >= 0 : port.rate >= 1 && port.delay >= 1,
+                "a port's rate or delay is out of range");
+        port.rank = s.routerPorts[port.origin].size();
+        s.routerPorts[port.origin].push_back(s.ports.size() - 1);
+    });
+    for (size_t port = 0; port < s.ports.size(); ++port)
+    {
+        Require((port ^ 1) < s.ports.size() && s.ports[port].origin == s.ports[port ^ 1].target,
+                "ports must come in pairs");
+    }
+    ReadSection(file, "arrivals", s.arrivals, [&](Birth& birth) {
+        ReadValues(file, birth.slot);
+        readEnds(birth.source, birth.destination);
+        ReadValues(file, birth.size);
+        Require(birth.size > 0, "a task needs a packet");
+    });
+    ReadSection(file, "listed_flows", s.bursts, [&](int32_t& burst) { ReadValues(file, burst); });
+    ReadLine(file, "periods", s.periods);
+    ReadSection(file, "flows", s.flows, [&](FlowSpec& flow) {
+        readEnds(flow.source, flow.destination);
+        while (flow.means.size() < s.periods)
+        {
+            ReadValues(file, flow.means.emplace_back());
+        }
+    });
+    Require(s.periods > 0 && s.bursts.size() <= s.flows.size(), "the flows are ill-formed");
+    size_t changes = 0;
+    Ints rows;
+    ReadLine(file, "link_changes", changes);
+    while (rows.size() / 3 < changes)
+    {
+        ReadValues(file, rows.emplace_back());
+    }
+    s.linkChanges = s.ToLinkChanges(rows);
+    return s;
+}
+
+std::vector<LinkChange>
+Scenario::ToLinkChanges(const Ints& rows) const
+{
+    Require(rows.size() % 3 == 0, "a link change is a slot, a link and a state");
+    std::vector<LinkChange> changes;
+    for (size_t at = 0; at < rows.size(); at += 3)
+    {
+        Require(IsIndex(rows[at + 1], ports.size() / 2), "a change names no link");
+        Require(rows[at] >= (at ? rows[at - 3] : 0), "link changes must be in order of slot");
+        changes.push_back({rows[at], rows[at + 1], rows[at + 2] != 0});
+    }
+    return changes;
+}
+
+int32_t
+Scenario::PortBetween(int32_t router, int32_t neighbour) const
+{
+    for (int32_t port : routerPorts[router])
+    {
+        if (ports[port].target == neighbour)
+        {
+            return port;
+        }
+    }
+    return NONE;
+}
+
+int32_t
+Scenario::FarInput(int32_t port) const
+{
+    return ports[port ^ 1].rank + 1;
+}
+
+} // namespace ns3::pyagent

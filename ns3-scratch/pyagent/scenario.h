@@ -1,0 +1,80 @@
+#pragma once
+
+#include "fields.h"
+
+namespace ns3::pyagent
+{
+
+/** Link l is ports 2l and 2l + 1. In slotted timing, rates and delays are whole. */
+struct PortSpec
+{
+    int32_t origin;
+    int32_t target;
+    double rate;  //!< packets a slot
+    double delay; //!< slots
+    uint16_t cost;
+    int32_t rank; //!< its place among its router's ports
+};
+
+struct Birth
+{
+    int32_t slot;
+    int32_t source;
+    int32_t destination;
+    int32_t size;
+    bool atSlotStart = true; //!< false for a packet of a Poisson process
+};
+
+struct FlowSpec
+{
+    int32_t source;
+    int32_t destination;
+    Reals means; //!< packets a slot, in each period
+};
+
+struct LinkChange
+{
+    int32_t slot;
+    int32_t link;
+    bool up;
+};
+
+/** A scenario as `pyagent export` writes it. Python has resolved every default. */
+struct Scenario
+{
+    static Scenario Read(const std::string& path);
+
+    /** Check and convert rows of slot, link and state. */
+    std::vector<LinkChange> ToLinkChanges(const Ints& rows) const;
+
+    /** The port from a router to its neighbour, or NONE. */
+    int32_t PortBetween(int32_t router, int32_t neighbour) const;
+
+    /** The input queue that a packet joins after crossing this port's link. */
+    int32_t FarInput(int32_t port) const;
+
+    bool continuous;
+    double slotSeconds;
+    uint32_t packetBytes; //!< on the wire, headers included
+    int32_t hopLimit;
+    int32_t warmupSlots;
+    int32_t trafficSlots;
+    int32_t drainSlots;
+    int32_t reconvergence;
+    double onSlots;
+    double offSlots; //!< 0 where flows are always on
+    double tcpShare;
+    double tcpMeanBytes;
+    double tcpShape;
+    std::string tcpType;
+    Ints buffers;
+    std::vector<PortSpec> ports;
+    std::vector<Ints> routerPorts;
+    std::vector<Birth> arrivals;
+    Ints bursts; //!< of the listed flows; the other flows are a matrix's
+    size_t periods;
+    std::vector<FlowSpec> flows;
+    std::vector<LinkChange> linkChanges;
+};
+
+} // namespace ns3::pyagent

@@ -1,0 +1,88 @@
+#pragma once
+
+#include "episode.h"
+#include "traffic.h"
+
+#include <deque>
+#include <unordered_map>
+
+namespace ns3::pyagent
+{
+
+/**
+ * Slotted timing (docs/model.md). Routers hold the datagrams that reach them until the next slot's
+ * decisions come. A datagram's payload begins with its task's number.
+ *
+ * The tests compare every task's path, fate and latency with the mock's, and with a pcap's.
+ */
+class SlottedEpisode : public Episode
+{
+  public:
+    /** \param intactOspf OSPF's table without failures: filled once, for all episodes */
+    SlottedEpisode(const Scenario& scenario, Settings settings, Ints& intactOspf);
+
+    static DictSpace ObservationSpace(const Scenario& scenario, uint32_t most);
+    static DictSpace ActionSpace(uint32_t most);
+
+    void Receive(int32_t router, Ptr<const Packet> packet, const Ipv4Header& header) override;
+    Ptr<Ipv4Route> Originate(int32_t router, Ptr<Packet> packet, const Ipv4Header& header) override;
+
+  private:
+    struct Datagram
+    {
+        Ptr<Packet> packet;
+        Ipv4Header header; //!< once it has left its source
+    };
+
+    struct Task
+    {
+        int32_t number;
+        int32_t destination;
+        int32_t size;
+        int32_t router;
+        int32_t hops = 0;
+        int32_t input = 0;
+        int32_t port = NONE;
+        int32_t sent = 0;
+        int32_t consumed = 0;
+        std::vector<Datagram> held;     //!< at its router
+        std::vector<Datagram> crossing; //!< those that have reached the next router
+    };
+
+    /** Each input's FIFO queue is that input's part of one list, in order of joining. */
+    struct PortQueues
+    {
+        std::deque<Task*> queued;
+        std::deque<Task*> planned; //!< taken out of their queues, to be sent in this order
+    };
+
+    void BeginSlot() override;
+    void Act(Fields& action) override;
+    void Describe(Fields& observation) override;
+    bool IsIdle() const override;
+    void DropAllOn(int32_t link) override;
+    void UpdateOspf() override;
+    void Consume(Ptr<Packet> datagram) override;
+
+    Task& CreateTask(const Birth& birth);
+    void Admit(Task& task);
+    void Route(Task& task, int32_t nextHop);
+    void Plan(int32_t number);
+    void Send(int32_t port);
+    void Transmit(Task& task);
+    void Finish(Task& task, Fate fate);
+
+    Traffic m_traffic;
+    Ints& m_intactOspf;
+    Ints m_ospf;
+    bool m_ospfIsNew = false;
+    int32_t m_nextNumber = 0;
+    std::unordered_map<int32_t, Task> m_tasks;
+    std::vector<PortQueues> m_ports;
+    Ints m_arrived; //!< numbers of the tasks whose last packet has crossed its link
+    std::vector<Task*> m_waiting;
+    Ints m_born;
+    Ints m_finished;
+};
+
+} // namespace ns3::pyagent

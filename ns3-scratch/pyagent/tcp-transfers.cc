@@ -1,0 +1,175 @@
+#include "tcp-transfers.h"
+
+#include "ns3/boolean.h"
+#include "ns3/config.h"
+#include "ns3/double.h"
+#include "ns3/inet-socket-address.h"
+#include "ns3/simulator.h"
+#include "ns3/tcp-l4-protocol.h"
+#include "ns3/uinteger.h"
+
+#include <cmath>
+#include <utility>
+
+namespace ns3::pyagent
+{
+namespace
+{
+
+constexpr uint32_t TCP_BYTES = 32;   // with timestamps
+constexpr double LARGEST_SIZE = 1e3; // times the mean
+
+/** Linux's values, where ns-3's defaults are those of older standards. */
+void
+ConfigureTcp(uint32_t segmentBytes, bool pacing)
+{
+    Config::SetDefault("ns3::TcpSocket::SegmentSize", UintegerValue(segmentBytes));
+    Config::SetDefault("ns3::TcpSocket::InitialCwnd", UintegerValue(10));
+    Config::SetDefault("ns3::TcpSocket::SndBufSize", UintegerValue(4 << 20));
+    Config::SetDefault("ns3::TcpSocket::RcvBufSize", UintegerValue(4 << 20));
+    Config::SetDefault("ns3::TcpSocket::ConnTimeout", TimeValue(Seconds(1)));
+    Config::SetDefault("ns3::TcpSocket::DelAckTimeout", TimeValue(MilliSeconds(40)));
+    Config::SetDefault("ns3::TcpSocketBase::MinRto", TimeValue(MilliSeconds(200)));
+    Config::SetDefault("ns3::TcpSocketState::EnablePacing", BooleanValue(pacing));
+    // ns-3 searches all of a node's sockets for each segment, so closed ones must not linger.
+    Config::SetDefault("ns3::TcpSocketBase::MaxSegLifetime", DoubleValue(0.25));
+}
+
+void
+CloseSoon(Ptr<Socket> socket)
+{
+    Simulator::ScheduleNow(&Socket::Close, socket);
+}
+
+} // namespace
+
+TcpTransfers::TcpTransfers(const Scenario& scenario, Topology& topology)
+    : m_scenario(scenario),
+      m_topology(topology),
+      m_segmentBytes(scenario.packetBytes - PPP_AND_IP_BYTES - TCP_BYTES),
+      m_starts(scenario,
+               scenario.tcpShare * m_segmentBytes / scenario.tcpMeanBytes,
+               STREAM_TRANSFERS,
+               false),
+      m_uniform(CreateUniform(STREAM_SIZES))
+{
+    ConfigureTcp(m_segmentBytes, scenario.tcpType == "ns3::TcpBbr");
+    for (const auto& router : topology.routers)
+    {
+        auto tcp = router.node->GetObject<TcpL4Protocol>();
+        tcp->SetAttribute("SocketType", TypeIdValue(TypeId::LookupByName(scenario.tcpType)));
+        Ptr<Socket> listener = tcp->CreateSocket();
+        listener->Bind(InetSocketAddress(Ipv4Address::GetAny(), TCP_PORT));
+        listener->Listen();
+        listener->SetAcceptCallback(MakeNullCallback<bool, Ptr<Socket>, const Address&>(),
+                                    MakeCallback(&TcpTransfers::Accept, this));
+    }
+}
+
+void
+TcpTransfers::BeginSlot(int32_t slot)
+{
+    // The smallest size makes the mean come out right after the largest sizes are cut.
+    const double shape = m_scenario.tcpShape;
+    const double largest = std::min(LARGEST_SIZE * m_scenario.tcpMeanBytes, 4e9);
+    double smallest = m_scenario.tcpMeanBytes;
+    for (int round = 0; round < 30; ++round)
+    {
+        smallest = m_scenario.tcpMeanBytes * (shape - 1) /
+                   (shape - std::pow(smallest / largest, shape - 1));
+    }
+    for (const Birth& birth : m_starts.Draw(slot))
+    {
+        const double bytes = smallest * std::pow(m_uniform->GetValue(), -1 / shape);
+        const Time wait = m_topology.TimeOf(m_uniform->GetValue());
+        Transfer& transfer = m_transfers.emplace_back();
+        transfer.bytes = std::ceil(std::min(bytes, largest));
+        transfer.start = Simulator::Now() + wait;
+        ++unfinished;
+        Simulator::Schedule(wait, &TcpTransfers::Start, this, birth, &transfer);
+    }
+}
+
+void
+TcpTransfers::Start(Birth birth, Transfer* transfer)
+{
+    const Topology::Router& source = m_topology.routers[birth.source];
+    Ptr<Socket> socket = source.node->GetObject<TcpL4Protocol>()->CreateSocket();
+    Address local;
+    Require(socket->Bind() == 0, "a router has run out of TCP ports; use larger transfers");
+    socket->GetSockName(local);
+    m_bySender[{source.address, InetSocketAddress::ConvertFrom(local).GetPort()}] = transfer;
+    transfer->sender = socket;
+    socket->SetSendCallback(MakeBoundCallback(&TcpTransfers::Write, transfer));
+    socket->Connect(InetSocketAddress(m_topology.routers[birth.destination].address, TCP_PORT));
+}
+
+void
+TcpTransfers::Write(Transfer* transfer, Ptr<Socket> socket, uint32_t)
+{
+    const uint32_t bytes = std::min(transfer->bytes - transfer->written, socket->GetTxAvailable());
+    if (bytes > 0 && socket->Send(Create<Packet>(bytes)) > 0)
+    {
+        transfer->written += bytes;
+    }
+}
+
+void
+TcpTransfers::Accept(Ptr<Socket> socket, const Address& from)
+{
+    const auto sender = InetSocketAddress::ConvertFrom(from);
+    Transfer* transfer = m_bySender.at({sender.GetIpv4(), sender.GetPort()});
+    socket->SetRecvCallback(MakeBoundCallback(&TcpTransfers::Read, this, transfer));
+    socket->SetCloseCallbacks(MakeCallback(&CloseSoon), MakeNullCallback<void, Ptr<Socket>>());
+}
+
+void
+TcpTransfers::Read(TcpTransfers* self, Transfer* transfer, Ptr<Socket> socket)
+{
+    const Time now = Simulator::Now();
+    const bool counts = now >= self->m_topology.TimeOf(self->m_scenario.warmupSlots) &&
+                        now < self->m_topology.TimeOf(self->m_scenario.trafficSlots);
+    for (Ptr<Packet> data; (data = socket->Recv()) && data->GetSize() > 0;)
+    {
+        transfer->received += data->GetSize();
+        transfer->timelyBytes += counts ? data->GetSize() : 0;
+        if (transfer->received == transfer->bytes)
+        {
+            transfer->end = now;
+            --self->unfinished;
+            // Not earlier: ns-3 recovers badly from a loss once a connection has begun to close.
+            CloseSoon(std::exchange(transfer->sender, nullptr));
+        }
+    }
+}
+
+TcpTransfers::Transfer*
+TcpTransfers::Find(const Ipv4Header& ip, const TcpHeader& tcp)
+{
+    const auto entry = tcp.GetDestinationPort() == TCP_PORT
+                           ? m_bySender.find({ip.GetSource(), tcp.GetSourcePort()})
+                           : m_bySender.find({ip.GetDestination(), tcp.GetDestinationPort()});
+    return entry == m_bySender.end() ? nullptr : entry->second;
+}
+
+Reals
+TcpTransfers::Describe() const
+{
+    const double slot = m_topology.TimeOf(1).GetDouble();
+    Reals rows;
+    for (const Transfer& t : m_transfers)
+    {
+        const double duration = t.end < t.start ? -1 : (t.end - t.start).GetDouble() / slot;
+        rows.insert(rows.end(),
+                    {t.start.GetDouble() / slot,
+                     1.0 * t.bytes,
+                     duration,
+                     1.0 * t.timelyBytes,
+                     1.0 * t.segments,
+                     1.0 * t.retransmitted,
+                     1.0 * t.reordered});
+    }
+    return rows;
+}
+
+} // namespace ns3::pyagent

@@ -1,0 +1,251 @@
+#include "topology.h"
+
+#include "ns3/arp-l3-protocol.h"
+#include "ns3/drop-tail-queue.h"
+#include "ns3/global-router-interface.h"
+#include "ns3/icmpv4-l4-protocol.h"
+#include "ns3/ipv4-global-routing-helper.h"
+#include "ns3/ipv4-l3-protocol.h"
+#include "ns3/point-to-point-channel.h"
+#include "ns3/point-to-point-helper.h"
+#include "ns3/tcp-l4-protocol.h"
+#include "ns3/traffic-control-layer.h"
+#include "ns3/uinteger.h"
+
+#include <cmath>
+
+namespace ns3::pyagent
+{
+namespace
+{
+
+constexpr uint32_t FIRST_ADDRESS = 10U << 24;
+// A slot's packets must land before the next slot begins, whatever the rounding.
+constexpr double SENDING_SHARE = 0.9;
+
+/** ns-3's channel has one delay; a link may have one for each direction. */
+class TwoWayChannel : public PointToPointChannel
+{
+  public:
+    TwoWayChannel(Time forth, Time back)
+        : m_delays{forth, back}
+    {
+    }
+
+    bool TransmitStart(Ptr<const Packet> packet,
+                       Ptr<PointToPointNetDevice> from,
+                       Time sending) override
+    {
+        const Time delay = m_delays[from == GetSource(1)];
+        return PointToPointChannel::TransmitStart(packet, from, sending + delay);
+    }
+
+  private:
+    Time m_delays[2];
+};
+
+} // namespace
+
+Topology::Topology(const Scenario& scenario, Forwarder* forwarder)
+    : m_scenario(scenario)
+{
+    while (routers.size() < scenario.buffers.size())
+    {
+        AddRouter(forwarder);
+    }
+    // In slotted timing, sending and waiting for the next slot take one slot of the delay.
+    const double spent = scenario.continuous ? 0 : 1;
+    for (size_t port = 0; port < scenario.ports.size(); port += 2)
+    {
+        auto channel = CreateObject<TwoWayChannel>(TimeOf(scenario.ports[port].delay - spent),
+                                                   TimeOf(scenario.ports[port + 1].delay - spent));
+        AddPort(channel);
+        AddPort(channel);
+    }
+}
+
+void
+Topology::AddRouter(Forwarder* forwarder)
+{
+    // InternetStackHelper's parts, without IPv6 and packet sockets, which slow each episode's
+    // start.
+    const int32_t number = routers.size();
+    Router& router = routers.emplace_back();
+    router.node = CreateObject<Node>();
+    auto ospf = DynamicCast<Ipv4GlobalRouting>(Ipv4GlobalRoutingHelper().Create(router.node));
+    router.routing = CreateObject<AgentRouting>(forwarder, number, ospf);
+    router.udp = CreateObject<UdpL4Protocol>();
+    auto ipv4 = CreateObject<Ipv4L3Protocol>();
+    ipv4->SetDefaultTtl(255);
+    router.node->AggregateObject(CreateObject<ArpL3Protocol>());
+    router.node->AggregateObject(ipv4);
+    router.node->AggregateObject(CreateObject<Icmpv4L4Protocol>());
+    ipv4->SetRoutingProtocol(router.routing);
+    router.node->AggregateObject(CreateObject<TrafficControlLayer>());
+    router.node->AggregateObject(router.udp);
+    if (m_scenario.tcpShare > 0)
+    {
+        router.node->AggregateObject(CreateObject<TcpL4Protocol>());
+    }
+    if (const Ints& own = m_scenario.routerPorts[number]; !own.empty())
+    {
+        router.address = AddressOf(own.front());
+    }
+}
+
+void
+Topology::AddPort(Ptr<PointToPointChannel> channel)
+{
+    const int32_t number = ports.size();
+    const PortSpec& spec = m_scenario.ports[number];
+    Ptr<Node> node = routers[spec.origin].node;
+    Port& port = ports.emplace_back();
+
+    // The device's queue takes one slot's packets. Any backlog stays in the port's own queues.
+    auto queue = CreateObject<DropTailQueue<Packet>>();
+    queue->SetMaxSize(QueueSize(QueueSizeUnit::PACKETS, m_scenario.continuous ? 1 : spec.rate));
+    port.device = CreateObject<PointToPointNetDevice>();
+    port.device->SetAddress(Mac48Address::Allocate());
+    port.device->SetMtu(m_scenario.packetBytes + 100); // room for TCP's options
+    port.device->SetDataRate(RateOf(spec));
+    port.device->SetQueue(queue);
+    node->AddDevice(port.device);
+    port.device->Attach(channel);
+
+    // Addresses rise in link order, so that global routing's ties go to the first-listed link.
+    auto ipv4 = node->GetObject<Ipv4>();
+    const uint32_t interface = ipv4->AddInterface(port.device);
+    ipv4->AddAddress(interface, Ipv4InterfaceAddress(AddressOf(number), Ipv4Mask(~3U)));
+    ipv4->SetMetric(interface, spec.cost);
+    ipv4->SetUp(interface);
+
+    port.route = Create<Ipv4Route>();
+    port.route->SetSource(routers[spec.origin].address);
+    port.route->SetGateway(AddressOf(number ^ 1));
+    port.route->SetOutputDevice(port.device);
+}
+
+DataRate
+Topology::RateOf(const PortSpec& port) const
+{
+    const double bits = 8.0 * m_scenario.packetBytes;
+    if (m_scenario.continuous)
+    {
+        return DataRate(std::max(1LL, std::llround(bits * port.rate / m_scenario.slotSeconds)));
+    }
+    const double nanoseconds = std::floor(SENDING_SHARE * m_scenario.slotSeconds * 1e9 / port.rate);
+    return DataRate(std::ceil(bits * 1e9 / std::max(nanoseconds, 0.1)));
+}
+
+Ipv4Address
+Topology::AddressOf(int32_t port)
+{
+    return Ipv4Address(FIRST_ADDRESS + 4 * (port / 2) + 1 + port % 2);
+}
+
+namespace
+{
+
+int32_t
+PortAt(Ipv4Address address)
+{
+    const uint32_t offset = address.Get() - FIRST_ADDRESS - 1;
+    return 2 * (offset / 4) + offset % 4;
+}
+
+} // namespace
+
+int32_t
+Topology::RouterAt(Ipv4Address address) const
+{
+    return m_scenario.ports.at(PortAt(address)).origin;
+}
+
+uint32_t
+Topology::InterfaceOf(int32_t port) const
+{
+    return m_scenario.ports[port].rank + 1;
+}
+
+int32_t
+Topology::PortOf(Ptr<Ipv4Route> route) const
+{
+    return route ? PortAt(route->GetGateway()) ^ 1 : NONE;
+}
+
+Time
+Topology::TimeOf(double slots) const
+{
+    const int64_t slot = std::llround(m_scenario.slotSeconds * 1e9);
+    const auto whole = static_cast<int64_t>(slots);
+    return NanoSeconds(whole * slot + std::llround((slots - whole) * slot));
+}
+
+void
+Topology::SetLink(int32_t link, bool up)
+{
+    for (int32_t port : {2 * link, 2 * link + 1})
+    {
+        ports[port].up = up;
+        auto ipv4 = routers[m_scenario.ports[port].origin].node->GetObject<Ipv4>();
+        up ? ipv4->SetUp(InterfaceOf(port)) : ipv4->SetDown(InterfaceOf(port));
+    }
+}
+
+void
+Topology::ComputeOspf()
+{
+    // A router must stay reachable at its address while the link that has the address is down.
+    const Ipv4Mask host = Ipv4Mask::GetOnes();
+    for (size_t router = 0; router < routers.size(); ++router)
+    {
+        const Ints& own = m_scenario.routerPorts[router];
+        auto advertiser = routers[router].node->GetObject<GlobalRouter>();
+        advertiser->WithdrawRoute(routers[router].address, host);
+        if (!own.empty() && !ports[own.front()].up)
+        {
+            advertiser->InjectRoute(routers[router].address, host);
+        }
+    }
+    Ipv4GlobalRoutingHelper::RecomputeRoutingTables();
+}
+
+Ints
+Topology::ReadOspf() const
+{
+    const size_t count = routers.size();
+    Ints table(count * count, NONE);
+    Ipv4Header header;
+    for (size_t to = 0; to < count; ++to)
+    {
+        header.SetDestination(routers[to].address);
+        for (size_t from = 0; from < count && !m_scenario.routerPorts[to].empty(); ++from)
+        {
+            table[from * count + to] =
+                from == to ? NONE : PortOf(routers[from].routing->AskOspf(header));
+        }
+        // ns-3 gives a router with one link a default route, also to where nothing leads.
+        for (size_t from = 0; from < count; ++from)
+        {
+            int32_t& port = table[from * count + to];
+            if (const size_t next = port == NONE ? to : m_scenario.ports[port].target; next != to)
+            {
+                const int32_t onward = table[next * count + to];
+                port = onward == NONE || onward == (port ^ 1) ? NONE : port;
+            }
+        }
+    }
+    return table;
+}
+
+void
+Topology::EnablePcap(const std::string& prefix) const
+{
+    PointToPointHelper helper;
+    for (const Port& port : ports)
+    {
+        helper.EnablePcap(prefix, port.device);
+    }
+}
+
+} // namespace ns3::pyagent

@@ -1,0 +1,104 @@
+#include "traffic.h"
+
+#include <algorithm>
+#include <cmath>
+
+namespace ns3::pyagent
+{
+
+Ptr<UniformRandomVariable>
+CreateUniform(Stream stream)
+{
+    auto uniform = CreateObject<UniformRandomVariable>();
+    uniform->SetStream(stream);
+    return uniform;
+}
+
+Traffic::Traffic(const Scenario& scenario, double factor, Stream stream, bool tasks)
+    : m_scenario(scenario),
+      m_tasks(tasks),
+      m_duty(scenario.onSlots / (scenario.onSlots + scenario.offSlots)),
+      m_peakFactor(factor / m_duty),
+      m_uniform(CreateUniform(stream)),
+      m_switches(m_duty < 1 ? scenario.flows.size() : 0, Switch{-HUGE_VAL, false})
+{
+}
+
+const std::vector<Birth>&
+Traffic::Draw(int32_t slot)
+{
+    const Scenario& s = m_scenario;
+    m_births.clear();
+    if (slot >= s.trafficSlots)
+    {
+        return m_births;
+    }
+    while (m_tasks && m_nextArrival < s.arrivals.size() && s.arrivals[m_nextArrival].slot <= slot)
+    {
+        m_births.push_back(s.arrivals[m_nextArrival++]);
+    }
+
+    const size_t listed = s.bursts.size();
+    if (const size_t period = slot * s.periods / s.trafficSlots; period != m_period)
+    {
+        m_period = period;
+        m_cumulative.assign(1, 0);
+        for (size_t flow = listed; flow < s.flows.size(); ++flow)
+        {
+            m_cumulative.push_back(m_cumulative.back() + s.flows[flow].means[period]);
+        }
+    }
+    for (size_t flow = 0; flow < listed; ++flow)
+    {
+        const bool burst = m_tasks && s.bursts[flow];
+        const int32_t packets = DrawPoisson(s.flows[flow].means[m_period] * m_peakFactor);
+        for (int32_t drawn = 0; drawn < packets; drawn += burst ? packets : 1)
+        {
+            Add(slot, flow, burst ? packets : 1, burst);
+        }
+    }
+    // One Poisson count for the whole matrix, then a flow for each task, gives a random order.
+    for (int32_t left = DrawPoisson(m_cumulative.back() * m_peakFactor); left > 0; --left)
+    {
+        const double pick = m_uniform->GetValue() * m_cumulative.back();
+        const auto first = m_cumulative.begin() + 1;
+        Add(slot,
+            listed + (std::upper_bound(first, m_cumulative.end() - 1, pick) - first),
+            1,
+            false);
+    }
+    return m_births;
+}
+
+int32_t
+Traffic::DrawPoisson(double mean)
+{
+    // ns-3 has no Poisson variable: count the exponential gaps that fit in the mean.
+    int32_t count = 0;
+    while (mean > 0 && (mean += std::log(m_uniform->GetValue())) > 0)
+    {
+        ++count;
+    }
+    return count;
+}
+
+void
+Traffic::Add(int32_t slot, size_t flow, int32_t size, bool burst)
+{
+    if (!m_switches.empty())
+    {
+        // A two-state Markov process, looked at only when the flow has something to send.
+        Switch& state = m_switches[flow];
+        const double rate = 1 / m_scenario.onSlots + 1 / m_scenario.offSlots;
+        const double memory = std::exp(-rate * (slot - state.seen));
+        state = {double(slot), m_uniform->GetValue() < m_duty + (state.on - m_duty) * memory};
+        if (!state.on)
+        {
+            return;
+        }
+    }
+    const FlowSpec& spec = m_scenario.flows[flow];
+    m_births.push_back({slot, spec.source, spec.destination, size, burst});
+}
+
+} // namespace ns3::pyagent

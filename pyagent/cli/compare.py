@@ -1,0 +1,82 @@
+"""pyagent compare"""
+
+import json
+from typing import Annotated, Literal
+
+from typer import Option
+
+from pyagent.cli import options as opt
+from pyagent.cli.terminal import print_tables, progress_bar
+
+
+def compare(
+    scenario: opt.ScenarioName,
+    routers: Annotated[
+        str | None, Option(help="NAME, NAME=CHECKPOINT or FILE.py:CLASS, with commas between.")
+    ] = None,
+    schedulers: Annotated[str | None, Option(help="As --routers.")] = None,
+    backend: opt.Backend = "ns3",
+    seeds: Annotated[int, Option(help="How many: they are 1 to N.")] = 5,
+    timing: opt.Timing = None,
+    slots: opt.Slots = None,
+    duration: opt.Duration = None,
+    warmup: opt.Warmup = None,
+    episodes: opt.Episodes = None,
+    load: opt.Loads = None,
+    matrix: opt.Matrix = None,
+    control_delay: opt.ControlDelay = None,
+    tcp: opt.Tcp = None,
+    recipe: opt.RecipeName = "fast",
+    settings: opt.Settings = None,
+    device: opt.Device = None,
+    train_backend: Annotated[Literal["mock", "ns3"], Option(rich_help_panel="Training")] = "mock",
+    workers: opt.Workers = None,
+    out: opt.Out = None,
+    overwrite: opt.Overwrite = False,
+    pcap: Annotated[bool, Option("--pcap", help="Capture each port, under --out.")] = False,
+    flow_monitor: Annotated[bool, Option("--flow-monitor", help="Its XML, under --out.")] = False,
+    as_json: opt.Json = False,
+) -> None:
+    """Run every router with every scheduler on the same traffic."""
+    from pyagent.experiment import comparison
+    from pyagent.experiment.job import Options
+    from pyagent.report import folder, summary
+    from pyagent.scenario.load import load_scenario
+
+    scenarios = [
+        load_scenario(
+            scenario,
+            load=each,
+            matrix=matrix or (),
+            timing=timing,
+            slots=slots,
+            duration=duration,
+            warmup=warmup,
+            episodes=episodes,
+            control_delay=control_delay,
+            tcp=tcp,
+        )
+        for each in [*opt.numbers(load, "--load")] or [None]
+    ]
+    captures = out / "captures" if out else None
+    options = Options(
+        backend, recipe, opt.settings(settings, device), train_backend, captures, pcap, flow_monitor
+    )
+    jobs = comparison.plan(scenarios, opt.listed(routers), opt.listed(schedulers), seeds, options)
+    if out:
+        folder.claim(out, overwrite)
+    found = []
+    try:
+        with progress_bar(scenario) as progress:
+            for result in comparison.run(jobs, workers, progress):
+                found.append(result)  # one by one, so that a failure keeps those before it
+    finally:
+        if found:
+            found = comparison.in_order(found, jobs)
+            rows = [result.row for result in found]
+            if as_json:
+                print(json.dumps({"results": rows}))
+            else:
+                print_tables(summary.tables(rows))
+            if out:
+                folder.write(out, found, jobs)

@@ -1,0 +1,109 @@
+"""pyagent show, export and doctor: what pyagent makes of a scenario, and of this machine."""
+
+import json
+from pathlib import Path
+from typing import Annotated
+
+from typer import Exit, Option
+
+from pyagent.cli import options as opt
+from pyagent.errors import InputError
+
+LONGEST_LINE = 400
+
+
+def show(
+    scenario: opt.ScenarioName,
+    timing: opt.Timing = None,
+    load: opt.Load = None,
+    matrix: opt.Matrix = None,
+    draw: Annotated[
+        Path | None, Option(metavar="FILE", help="Draw the network: .pdf, .png or .svg.")
+    ] = None,
+    as_json: opt.Json = False,
+) -> None:
+    """Describe a scenario: its size, its bound, and all that was assumed."""
+    from pyagent.scenario.facts import facts
+    from pyagent.scenario.load import load_scenario
+
+    if draw and draw.suffix.lower() not in (".pdf", ".png", ".svg"):
+        raise InputError(f"--draw: {draw} must end in .pdf, .png or .svg")
+    resolved = load_scenario(scenario, load=load, matrix=matrix or (), timing=timing)
+    found = facts(resolved)
+    if draw:
+        from pyagent.report import figures, network_map
+
+        figures.save(network_map.overview(resolved), draw)
+    if as_json:
+        print(json.dumps(found))
+        return
+    most = f"{found['bound']:.4g} packets a slot"
+    if not found["bound_is_exact"]:
+        most += f" (approximate: the true bound is at most {found['bound_at_most']:.4g})"
+    lines = [
+        f"{scenario}: {found['routers']} routers, {found['links']} links, {found['flows']} flows",
+        f"slot: {found['slot_ms']:.4g} ms, scale {found['scale']:.4g}; {found['slots']} slots a run",
+        f"offered: {found['offered']:.4g} packets a slot, load {found['load']:.3g}"
+        + (": more than any routing can carry" if found["load"] > 1 + 1e-9 else ""),
+        f"bound: {most}",
+        f"limited by: {', '.join(found['limited_by'])}",
+        f"OSPF saturates at {found['ospf_share']:.2f} of the bound",
+        *(f"assumed: {line}" for line in found["assumed"]),
+    ]
+    for line in lines:
+        cut = len(line) > LONGEST_LINE
+        print(f"{line[:LONGEST_LINE]}... (--json lists all)" if cut else line)
+
+
+def export(
+    scenario: opt.ScenarioName,
+    timing: opt.Timing = None,
+    slots: opt.Slots = None,
+    load: opt.Load = None,
+    matrix: opt.Matrix = None,
+    tcp: opt.Tcp = None,
+    out: Annotated[Path | None, Option(metavar="FILE", help="In place of stdout.")] = None,
+) -> None:
+    """Write the resolved scenario, for running the ns-3 program by hand."""
+    from pyagent.files import write_atomically
+    from pyagent.scenario.load import load_scenario
+    from pyagent.sim.export import export as to_text
+
+    resolved = load_scenario(scenario, load=load, matrix=matrix or (), timing=timing, slots=slots, tcp=tcp)
+    if out:
+        write_atomically(out, to_text(resolved).encode())
+    else:
+        print(to_text(resolved), end="")
+
+
+def build() -> None:
+    """Build the ns-3 program if it is not yet built, and print its path."""
+    from pyagent.sim.build import executable
+
+    print(executable())
+
+
+def doctor() -> None:
+    """Show what was found on this machine, and how to install what was not."""
+    import os
+
+    from pyagent.experiment.versions import installed_versions
+    from pyagent.files import cache_folder
+    from pyagent.sim.toolchain import find_toolchain
+
+    tools = find_toolchain()
+    found = {
+        "compiler": tools.compiler and " ".join(tools.compiler),
+        "ns-3": tools.ns3 and f"{tools.ns3.version} in {tools.ns3.libraries[0].parent}",
+        "libzmq": tools.zmq and "found",
+        "protozero": tools.protozero and "found",
+        "cache": cache_folder(),
+        **installed_versions(),
+    }
+    for name, what in found.items():
+        print(f"{name}: {what or 'not found'}")
+    if program := os.environ.get("PYAGENT_PROGRAM"):
+        print(f"program: {program}, from PYAGENT_PROGRAM")
+    elif tools.missing_packages():
+        print(f"\nThe mock works, but {tools.advice()}")
+        raise Exit(1)

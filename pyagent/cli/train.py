@@ -1,0 +1,72 @@
+"""pyagent train"""
+
+from pathlib import Path
+from typing import Annotated
+
+from typer import Argument, Option
+
+from pyagent.cli import options as opt
+from pyagent.cli.terminal import progress_bar
+from pyagent.errors import InputError
+
+
+def train(
+    scenario: opt.ScenarioName,
+    out: Annotated[Path, Option(metavar="FILE", help="The checkpoint to write.")],
+    router: Annotated[str | None, Option(help="The router that learns.")] = None,
+    scheduler: Annotated[
+        str | None, Option(help="The scheduler that learns; --router then says what it runs under.")
+    ] = None,
+    backend: opt.Backend = "mock",
+    seed: Annotated[int, Option(min=0)] = 1,
+    load: opt.Load = None,
+    matrix: opt.Matrix = None,
+    control_delay: opt.ControlDelay = None,
+    recipe: opt.RecipeName = "fast",
+    settings: opt.Settings = None,
+    device: opt.Device = None,
+    resume: Annotated[bool, Option("--resume", help="Go on from FILE.resume.")] = False,
+    overwrite: opt.Overwrite = False,
+    tensorboard: Annotated[
+        Path | None, Option(metavar="DIR", help="Also log the learning curve here.")
+    ] = None,
+) -> None:
+    """Train a router or a scheduler, and save it."""
+    from pyagent.experiment.teaching import plan_training, train_to_file
+    from pyagent.report.tensorboard import curve_logger
+    from pyagent.scenario.load import load_scenario
+
+    if not (router or scheduler):
+        raise InputError("give --router NAME or --scheduler NAME")
+    resolved = load_scenario(scenario, load=load, matrix=matrix or (), control_delay=control_delay)
+    changes = opt.settings(settings, device)
+    training = plan_training(resolved, router, scheduler, seed, backend, recipe, changes)
+    with curve_logger(tensorboard) as log, progress_bar(f"training {training.name}") as progress:
+
+        def after_round(share: float) -> None:
+            progress(share)
+            log(training.curve[-1])
+
+        train_to_file(training, out, resume, overwrite, after_round)
+    last, kept = training.curve[-1], training.kept
+    print(
+        f"{out}: {training.name} after {last['decisions']:,.0f} decisions in "
+        f"{last['seconds']:.1f} s. In validation: loss {kept['loss_rate']:.2%}, congested slots "
+        f"{kept['congestion_probability']:.2%}, mean latency {kept['mean_latency']:.2f} and "
+        f"maximum {kept['mean_max_latency']:.2f} slots."
+    )
+
+
+def settings(
+    policy: Annotated[str, Argument(help="A learner's name, such as domt.")],
+) -> None:
+    """List what --set can change for a learner, with each recipe's values."""
+    from pyagent.experiment.registry import SCHEDULERS, Spec
+    from pyagent.sim.policy import Router, Scheduler
+
+    kind = Spec.parse(policy, Scheduler if policy in SCHEDULERS else Router).kind()
+    if not (recipes := getattr(kind, "recipes", None)):
+        raise InputError(f"{policy} learns nothing, so it has no settings")
+    for key, field in type(recipes["fast"]).model_fields.items():
+        values = ", ".join(f"{name} {getattr(recipe, key)}" for name, recipe in recipes.items())
+        print(f"{key}: {field.description} [{values}]")

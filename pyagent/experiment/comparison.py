@@ -1,0 +1,115 @@
+"""Every router with every scheduler, on the same traffic, over several seeds."""
+
+import logging
+from collections.abc import Iterator, Sequence
+from concurrent.futures import as_completed
+
+from pyagent import limits
+from pyagent.errors import InputError, unknown
+from pyagent.experiment.job import Job, Options, hops_per_packet, job_results, run_job
+from pyagent.experiment.registry import Spec
+from pyagent.experiment.results import Result
+from pyagent.experiment.workers import core_count, local_workers
+from pyagent.scenario.bound import bound
+from pyagent.scenario.model import Scenario
+from pyagent.sim.backends import BACKENDS
+from pyagent.sim.build import executable
+from pyagent.sim.loop import Progress
+from pyagent.sim.mock import Mock
+from pyagent.sim.policy import Policy, Router, Scheduler
+
+log = logging.getLogger(__name__)
+
+DEFAULT_ROUTERS = ("ospf", "ecmp", "ospf-te", "queue-aware")
+DEFAULT_SEEDS = 5
+WORTH_WORKERS_SECONDS = 4.0
+LONG_RUN_SECONDS = 20.0
+
+Policies = Sequence[str | type[Policy]]
+
+
+def plan(
+    scenarios: Sequence[Scenario], routers: Policies, schedulers: Policies, seeds: int, options: Options
+) -> list[Job]:
+    """The jobs, once everything that can be checked beforehand has been."""
+    if seeds < 1:
+        raise InputError(f"seeds: must be at least 1, but is {seeds}")
+    limits.check("seeds", seeds, limits.MAX_SEEDS)
+    for backend in {options.backend, options.train_backend} - set(BACKENDS):
+        raise InputError(unknown("backend", backend, BACKENDS))
+    if (options.pcap or options.flow_monitor) and (options.backend == "mock" or not options.captures):
+        raise InputError("--pcap and --flow-monitor need --out and the ns3 backend")
+    jobs = []
+    for scenario in scenarios:
+        if options.backend == "mock":
+            Mock.check(scenario)
+        usual = scenario.routers or (("ospf",) if schedulers or scenario.schedulers else DEFAULT_ROUTERS)
+        router_specs = _specs(routers or usual, Router)
+        scheduler_specs = _specs(schedulers or (not routers and scenario.schedulers) or ("fifo",), Scheduler)
+        _check(scenario, router_specs, scheduler_specs, options)
+        jobs += [
+            Job(scenario, router, scheduler_specs, seed, options)
+            for router in router_specs
+            for seed in range(1, seeds + 1)
+        ]
+    return jobs
+
+
+def run(jobs: Sequence[Job], workers: int | None = None, progress: Progress | None = None) -> Iterator[Result]:
+    """Results as they finish. `workers` is by default one for each core, if that pays."""
+    options = jobs[0].options
+    if "ns3" in (options.backend, options.train_backend):
+        executable()
+    hops = {scenario: hops_per_packet(scenario) for scenario in {job.scenario for job in jobs}}
+    seconds = sum(job.expected_seconds(hops[job.scenario]) for job in jobs)
+    workers = min(len(jobs), workers or (core_count() if seconds > WORTH_WORKERS_SECONDS else 1))
+    if seconds / workers > LONG_RUN_SECONDS:
+        log.info("expect roughly %.1f minutes", seconds / workers / 60)
+    for scenario in hops:
+        _warn_of_overload(scenario, seconds > LONG_RUN_SECONDS)
+
+    report = progress or (lambda _: None)
+    if workers == 1:
+        for at, job in enumerate(jobs):
+            yield from job_results(job, lambda share, at=at: report((at + share) / len(jobs)))  # type: ignore[misc]
+        return
+    with local_workers(workers) as pool:
+        for at, future in enumerate(as_completed([pool.submit(run_job, job) for job in jobs])):
+            yield from future.result()
+            report((at + 1) / len(jobs))
+
+
+def in_order(found: Sequence[Result], jobs: Sequence[Job]) -> list[Result]:
+    """By scenario and load, router, scheduler and seed, as they were asked for."""
+    places: dict[object, int] = {}
+    for job in jobs:
+        for scheduler in job.schedulers:
+            key = job.scenario.name, job.scenario.load, job.router.label, scheduler.label
+            places.setdefault(key, len(places))
+    columns = "scenario", "load", "router", "scheduler"
+    return sorted(found, key=lambda r: (places[tuple(r.row[c] for c in columns)], r.row["seed"]))
+
+
+def _specs(written: Policies, role: type[Policy]) -> tuple[Spec, ...]:
+    return tuple(dict.fromkeys(Spec.parse(each, role) for each in written))
+
+
+def _check(scenario: Scenario, routers: Sequence[Spec], schedulers: Sequence[Spec], options: Options) -> None:
+    policies = [spec.make(scenario, options.recipe, options.settings) for spec in (*routers, *schedulers)]
+    for scheduler in policies[len(routers) :]:
+        for spec in routers:
+            if hasattr(scheduler, "foresee") and not spec.kind().fixed_routes:
+                raise InputError(f"optimal needs fixed routes, and {spec.name}'s follow the queues")
+    trained = [spec for spec in (*routers, *schedulers) if spec.needs_training()]
+    known = {key: None for spec in trained for key in spec.recipe(options.recipe, {}).model_dump()}
+    for key in options.settings.keys() - known.keys() - {"device"}:
+        raise InputError(unknown("setting", key, known) if known else f"no policy here is trained, so {key!r} sets nothing")
+
+
+def _warn_of_overload(scenario: Scenario, worth_solving: bool) -> None:
+    load, traffic = scenario.load, scenario.traffic
+    if load is None and traffic.is_random and (worth_solving or scenario.network.routers <= 30):
+        most = bound(scenario.network, traffic.demand(scenario.network.routers), scenario.timing)
+        load = traffic.offered / most.at_most
+    if load and load > 1:
+        log.warning("overload: the traffic is %.3g times what any routing can carry; see --load", load)

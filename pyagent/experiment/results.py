@@ -1,0 +1,102 @@
+"""A run's results: a row of plain values, and the detail that a report draws."""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from pyagent.arrays import Floats
+from pyagent.sim.metrics import Metrics
+from pyagent.sim.simulator import DRAIN_SLOTS
+from pyagent.sim.state import FATES
+
+Row = dict[str, Any]
+MAX_LISTED_FLOWS = 5000
+QUANTILES = (*(np.arange(2, 100, 2) / 100).tolist(), 0.99, 0.995, 0.999, 0.9999)
+
+
+class Result(NamedTuple):
+    row: Row
+    detail: dict[str, Any]
+
+
+def measures(metrics: Metrics) -> Row:
+    """docs/results.md defines each key. A mean over no tasks is None."""
+    tasks = metrics.total("tasks")
+    flows = metrics.flows[metrics.flows["tasks"] > 0]
+    latencies = flows["latency"] / flows["tasks"]
+    over_delivered = {
+        "mean_hops": metrics.total("hops") / max(1, tasks),
+        "mean_latency": metrics.mean_latency,
+        "p99_latency": metrics.latency_quantile(0.99),
+        "max_latency": float(metrics.episodes["max_latency"].max()),
+        "mean_max_latency": metrics.mean_max_latency,
+        "jain_fairness": float(latencies.sum() ** 2 / max(1e-300, len(flows) * latencies @ latencies)),
+    }
+    use = link_use(metrics)
+    return {
+        **{key: int(metrics.total(key)) for key in ("generated", "delivered", "dropped", "in_flight")},
+        "loss_rate": metrics.loss_rate,
+        "throughput": metrics.total("delivered") / metrics.counted_slots,
+        "congestion_probability": metrics.congestion_probability,
+        **{key: value if tasks else None for key, value in over_delivered.items()},
+        "busiest_link_use": float(use.max()) if np.isfinite(metrics.scenario.network.rate).any() else None,
+        "packet_hops": int(metrics.carried.sum()),
+        **{f"dropped_{fate}": int(count) for fate, count in zip(FATES[1:], metrics.drops.sum(axis=0)[1:], strict=True)},
+        **(_tcp_measures(metrics) if metrics.scenario.traffic.tcp else {}),
+    }
+
+
+def link_use(metrics: Metrics) -> Floats:
+    """[port] the share of its capacity that was used; 0 where that is unlimited."""
+    network = metrics.scenario.network
+    exact = np.isinf(network.rate) | (metrics.scenario.timing == "continuous")
+    return metrics.carried / metrics.counted_slots / np.where(exact, network.rate, network.capacity)
+
+
+def flow_rows(metrics: Metrics) -> list[Row] | None:
+    names = metrics.scenario.network.names
+    active = np.argwhere((metrics.flows["delivered"] > 0) | (metrics.flows["dropped"] > 0))
+    if len(active) > MAX_LISTED_FLOWS:
+        return None
+    flows = metrics.flows[tuple(active.T)].tolist()
+    return [
+        {
+            "from": names[source],
+            "to": names[destination],
+            "delivered": delivered,
+            "dropped": dropped,
+            "mean_latency": latency / tasks if tasks else None,
+            "max_latency": largest if tasks else None,
+        }
+        for (source, destination), (tasks, delivered, dropped, latency, largest) in zip(
+            active.tolist(), flows, strict=True
+        )
+    ]
+
+
+def detail(metrics: Metrics) -> dict[str, Any]:
+    return {
+        "port_packets_per_slot": (metrics.carried / metrics.counted_slots).round(4).tolist(),
+        "port_use": link_use(metrics).round(4).tolist(),
+        "router_drops": metrics.drops.sum(axis=1).tolist(),
+        "latency_quantiles": [[share, metrics.latency_quantile(share)] for share in QUANTILES],
+    }
+
+
+def _tcp_measures(metrics: Metrics) -> Row:
+    scenario = metrics.scenario
+    transfers = np.concatenate(metrics.transfers)
+    seconds = metrics.counted_slots * scenario.network.slot_seconds
+    goodput = 8e-6 * transfers[:, 3].sum() / seconds
+    start, _, duration, _, segments, resent, reordered = transfers[transfers[:, 0] >= scenario.warmup].T
+    # An unfinished transfer counts with the time that it had taken when the run was cut.
+    times = np.where(duration < 0, scenario.traffic_slots + DRAIN_SLOTS - start, duration)
+    return {
+        "goodput_mbps": float(goodput),
+        "transfers": len(times),
+        "unfinished_transfers": int((duration < 0).sum()),
+        "mean_completion": float(times.mean()) if len(times) else None,
+        "p99_completion": float(np.quantile(times, 0.99, method="inverted_cdf")) if len(times) else None,
+        "retransmissions": int(resent.sum()),
+        "reordered_share": float(reordered.sum() / max(1, segments.sum())),
+    }

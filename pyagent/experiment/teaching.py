@@ -1,0 +1,67 @@
+"""Train one learner into a checkpoint file, in a way that can be resumed."""
+
+import logging
+import os
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+from pyagent.errors import InputError
+from pyagent.experiment.registry import Spec, default_policy
+from pyagent.learning import checkpoint
+from pyagent.learning.learner import Learner
+from pyagent.learning.training import Training
+from pyagent.scenario.model import Scenario
+from pyagent.sim.loop import Progress
+from pyagent.sim.policy import Router, Scheduler
+
+log = logging.getLogger(__name__)
+
+
+def plan_training(
+    scenario: Scenario,
+    router: str | None,
+    scheduler: str | None,
+    seed: int = 1,
+    backend: str = "mock",
+    recipe: str = "fast",
+    settings: Mapping[str, Any] | None = None,
+) -> Training:
+    """The scheduler learns if one is given, and otherwise the router."""
+    routing = Spec.parse(router, Router) if router else default_policy(Router)
+    scheduling = Spec.parse(scheduler, Scheduler) if scheduler else default_policy(Scheduler)
+    pupil, partner = (scheduling, routing) if scheduler else (routing, scheduling)
+    kind = pupil.kind()
+    if not issubclass(kind, Learner):
+        raise InputError(f"{pupil.name} learns nothing; run it with `pyagent compare`")
+    if partner.needs_training():
+        raise InputError(f"train {partner.name} first, and give it as {partner.name}=FILE")
+    kind.check(scenario)
+    learner = kind(scenario, pupil.recipe(recipe, {}).changed(settings or {}))
+    training = Training(pupil.name, learner, partner.make(scenario), seed, backend)
+    if path := pupil.checkpoint():
+        training.start_from(path)
+    return training
+
+
+def train_to_file(
+    training: Training, out: Path, resume: bool, overwrite: bool, progress: Progress | None = None
+) -> None:
+    snapshot = out.with_name(f"{out.name}.resume")
+    if out.is_dir():
+        raise InputError(f"{out}: this is a folder; name the checkpoint's file")
+    if out.exists() and not overwrite:
+        raise InputError(f"{out}: it exists; choose another name, or add --overwrite")
+    folder = next(parent for parent in out.absolute().parents if parent.exists())
+    if not (folder.is_dir() and os.access(folder, os.W_OK)):
+        raise InputError(f"{out}: cannot write in {folder}")
+    if resume and snapshot.exists():
+        training.resume(snapshot)
+        log.info("resuming after round %d", len(training.curve))
+    elif resume:
+        log.info("%s does not exist, so training starts from the beginning", snapshot)
+    elif snapshot.exists() and not overwrite:
+        raise InputError(f"{snapshot}: an unfinished training; add --resume, or --overwrite")
+    training.run(progress, snapshot)
+    checkpoint.save(out, training.name, training.learner, curve=training.curve)
+    snapshot.unlink(missing_ok=True)

@@ -1,0 +1,45 @@
+"""Compile kernels with numba, cached per user."""
+
+import hashlib
+from collections.abc import Callable
+from functools import cache
+from typing import Any, TypeVar, cast
+
+import numba
+
+from pyagent.files import PACKAGE, cache_folder
+
+F = TypeVar("F", bound=Callable[..., Any])
+
+
+def kernel(function: F) -> F:
+    """Compile a function that allocates nothing, and so needs no reference counting."""
+    return _compile(function)
+
+
+def inline(function: F) -> F:
+    """A kernel that other kernels call in their inner loops."""
+    return _compile(function, forceinline=True)
+
+
+def vectorised(function: F) -> F:
+    """A kernel whose floating-point sums may be reordered, so that they use SIMD."""
+    return _compile(function, fastmath={"reassoc", "contract", "nsz", "nnan"}, forceinline=True)
+
+
+def _compile(function: F, **options: Any) -> F:
+    # numba reads this setting as it wraps the function; the user's own functions keep theirs.
+    users_folder, numba.config.CACHE_DIR = numba.config.CACHE_DIR, _kernel_cache()
+    try:
+        compiler = numba.njit(cache=True, _nrt=False, error_model="numpy", **options)
+        return cast(F, compiler(function))
+    finally:
+        numba.config.CACHE_DIR = users_folder
+
+
+@cache
+def _kernel_cache() -> str:
+    """numba notices a change only in a kernel's own file, so key the folder by the shared ones."""
+    shared = ("jit.py", "sim/state.py", "learning/forward.py", "routing/shortest.py")
+    sources = b"".join((PACKAGE / name).read_bytes() for name in shared)
+    return str(cache_folder() / f"kernels-{hashlib.sha256(sources).hexdigest()[:16]}")

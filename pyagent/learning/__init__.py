@@ -1,0 +1,1 @@
+"""What the learners share: networks, replay, the DQN update, training and checkpoints."""

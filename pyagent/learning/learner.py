@@ -1,0 +1,84 @@
+"""What a policy adds to be trainable."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Mapping, Sequence
+from pathlib import Path
+from typing import Any, ClassVar, Protocol
+
+import numpy as np
+
+from pyagent.arrays import Array, Floats
+from pyagent.learning.recipe import Recipe
+from pyagent.scenario.model import Scenario
+from pyagent.sim.metrics import Metrics
+from pyagent.sim.policy import Observation, Policy
+
+LOSS_PENALTY = 100.0
+"""In validation, losing 1% of the packets is as bad as one more slot of latency."""
+
+
+class Play(Protocol):
+    """Run training episodes, with the given policy in the learner's place."""
+
+    def __call__(
+        self,
+        policy: Policy,
+        seeds: Sequence[int],
+        watch: Callable[[Observation], None] | None = None,
+    ) -> Metrics: ...
+
+
+class Trainer(ABC):
+    decisions = 0
+    """Made in training so far."""
+
+    @abstractmethod
+    def train_round(self, round_: int, play: Play, seeds: Callable[[int], list[int]], random: np.random.Generator) -> Metrics:
+        """Improve the learner's weights. All chance comes from `random` and `seeds(count)`."""
+
+    def state(self) -> dict[str, Array]:
+        """What it carries from one round to the next, besides the weights."""
+        return {}
+
+    def restore(self, state: dict[str, Array]) -> None:  # noqa: B027 - most carry nothing
+        """Take up what `state` returned."""
+
+    def remarks(self) -> dict[str, float]:
+        """More figures of the last round, for the learning curve."""
+        return {}
+
+
+class Learner(Policy):
+    recipes: ClassVar[Mapping[str, Recipe]]
+    shipped: ClassVar[Path | None] = None
+    """A checkpoint to use in place of training."""
+    weights: Floats
+
+    def __init__(self, scenario: Scenario, recipe: Recipe | None = None) -> None:
+        super().__init__(scenario)
+        self.recipe: Any = recipe or self.recipes["fast"]
+
+    def initialise(self, random: np.random.Generator) -> None:
+        """Set the weights that training starts from."""
+
+    def trainer(self, scenario: Scenario) -> Trainer:
+        """`scenario` is that of the training episodes."""
+        raise NotImplementedError
+
+    def fits(self) -> dict[str, Any]:
+        """What the weights are tied to, by name; a checkpoint must agree on each."""
+        network = self.network
+        links = np.column_stack([network.origin[::2], network.target[::2]])
+        return {"routers": list(network.names), "links": links.tolist()}
+
+    def badness(self, metrics: Metrics) -> float:
+        """What validation minimises."""
+        return loss_and_latency(metrics)
+
+
+def undelivered(metrics: Metrics) -> float:
+    return 1 - metrics.total("delivered") / max(1, metrics.total("generated"))
+
+
+def loss_and_latency(metrics: Metrics) -> float:
+    return LOSS_PENALTY * undelivered(metrics) + metrics.mean_latency

@@ -1,0 +1,52 @@
+"""Training settings. `--set KEY=VALUE` changes any field, and `pyagent settings` lists them."""
+
+from collections.abc import Mapping
+from typing import Any, Self
+
+from pydantic import BaseModel, ConfigDict, Field, ValidationError, field_validator
+
+from pyagent.errors import InputError, unknown
+
+
+class Recipe(BaseModel):
+    model_config = ConfigDict(extra="forbid", frozen=True, allow_inf_nan=False)
+
+    rounds: int = Field(10, ge=1, le=100_000, description="each ends with a validation")
+    slots: int = Field(100, ge=1, le=10**6, description="least length of a training episode")
+    validation_slots: int = Field(20_000, ge=1, le=10**8, description="over all its episodes")
+    keep_best: bool = Field(True, description="keep the best round by validation, not the last")
+
+    def changed(self, settings: Mapping[str, Any]) -> Self:
+        fields = type(self).model_fields
+        for key in settings.keys() - fields.keys():
+            raise InputError(unknown("setting", key, fields))
+        try:
+            return self.model_validate(self.model_dump() | dict(settings))
+        except ValidationError as error:
+            fault = error.errors()[0]
+            raise InputError(f"setting {fault['loc'][0]}={fault['input']}: {fault['msg']}") from None
+
+
+class DqnRecipe(Recipe):
+    hidden: tuple[int, ...] = Field((64, 64), description="hidden layers' widths, such as 64,64")
+    discount: float = Field(0.9, ge=0, le=1, description="gamma")
+    learning_rate: float = Field(1e-3, gt=0, description="Adam's, at the start")
+    final_rate: float = Field(1.0, ge=0, description="the share of it that is left at the end")
+    batch: int = Field(32, ge=1, le=65536, description="transitions in an update, for each class")
+    memory: int = Field(50_000, ge=2, description="transitions kept for each class, within 256 MB")
+    double: bool = Field(False, description="Double DQN: the online network picks the next action")
+    alpha: float = Field(0.0, ge=0, le=2, description="exponent of replay priorities; 0 is uniform")
+    imitation: float = Field(0.0, ge=0, description="weight of the loss for a teacher's actions")
+    margin: float = Field(0.5, ge=0, description="by which a teacher's action must lead")
+    device: str = Field("cpu", description="torch's device for updates")
+
+    @field_validator("hidden", mode="before")
+    @classmethod
+    def _widths(cls, written: Any) -> list[int]:
+        widths = [int(n) for n in (str(written).split(",") if isinstance(written, str | int) else written)]
+        if not all(1 <= width <= 4096 for width in widths):
+            raise ValueError("a width must be from 1 to 4096")
+        return widths
+
+    def rate_at(self, progress: float) -> float:
+        return self.learning_rate * (1 + (self.final_rate - 1) * min(1.0, progress))

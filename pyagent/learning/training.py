@@ -1,0 +1,175 @@
+"""Train any learner: rounds of episodes, each followed by a validation on unseen traffic."""
+
+import time
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+from functools import partial
+from pathlib import Path
+
+import numpy as np
+
+from pyagent.errors import InputError
+from pyagent.learning import checkpoint
+from pyagent.learning.learner import Learner
+from pyagent.scenario import paths
+from pyagent.scenario.model import Scenario
+from pyagent.sim import seeds
+from pyagent.sim.backends import open_simulator
+from pyagent.sim.export import fingerprint
+from pyagent.sim.loop import Progress, run_episodes
+from pyagent.sim.metrics import Metrics
+from pyagent.sim.mock import Mock
+from pyagent.sim.policy import Observation, Policy, Router, Scheduler
+from pyagent.sim.simulator import Simulator
+
+Curve = list[dict[str, float]]
+"""A row for each round."""
+
+VALIDATION_TASKS = 150_000
+CROSSINGS = 5  # an episode lasts at least this many times the network's longest delay
+SNAPSHOT_SECONDS = 2.0
+
+
+class Training:
+    """`partner` is the router of a scheduler that learns, or the scheduler of a router.
+
+    A round's chance depends only on the seed and its number, and it ends with its episodes. So
+    the weights and the trainer's state are all that a resumed training needs.
+    """
+
+    def __init__(self, name: str, learner: Learner, partner: Policy, seed: int, backend: str) -> None:
+        self.name, self.learner, self._partner = name, learner, partner
+        self._seed, self._backend = seed, backend
+        self.scenario = _episodes(learner.scenario, learner.recipe.slots)
+        learner.initialise(np.random.default_rng([seed, 0]))
+        self.trainer = learner.trainer(self.scenario)
+        self.curve: Curve = []
+        self._best = learner.weights.copy()
+        self._least_badness = np.inf
+        self._has_head_start = False
+        self.kept: dict[str, float] = {}
+        """The validation of the weights that training ends with."""
+
+    def start_from(self, path: Path) -> None:
+        """Fine-tune a checkpoint. Its own weights are kept if no round does better."""
+        checkpoint.adopt(path, checkpoint.read(path), self.learner)
+        self.trainer = self.learner.trainer(self.scenario)
+        self._has_head_start = True
+
+    def run(
+        self,
+        progress: Progress | None = None,
+        snapshot: Path | None = None,
+        enough: Callable[[Curve], bool] | None = None,
+    ) -> Curve:
+        """Leave the learner with its final weights. `snapshot` is rewritten between rounds."""
+        recipe, validator = self.learner.recipe, Mock(self.scenario)
+        started = time.perf_counter() - (self.curve[-1]["seconds"] if self.curve else 0)
+        next_snapshot = time.perf_counter() + SNAPSHOT_SECONDS
+        if self._has_head_start and not self.curve:
+            self._validate(validator)
+        with open_simulator(self.scenario, self._backend) as simulator:
+            for round_ in range(len(self.curve), recipe.rounds):
+                online = self.trainer.train_round(
+                    round_,
+                    partial(self._play, simulator),
+                    partial(seeds.training, self._seed, round_),
+                    np.random.default_rng([self._seed, round_ + 1]),
+                )
+                self._record(online, self._validate(validator), time.perf_counter() - started)
+                if snapshot and (now := time.perf_counter()) >= next_snapshot:
+                    self.save(snapshot)
+                    # At most a tenth of the time goes to saving.
+                    saved = time.perf_counter()
+                    next_snapshot = saved + max(SNAPSHOT_SECONDS, 10 * (saved - now))
+                if progress:
+                    progress((round_ + 1) / recipe.rounds)
+                if enough and enough(self.curve):
+                    break
+        self.learner.weights[...] = self._best
+        return self.curve
+
+    def save(self, path: Path) -> None:
+        checkpoint.save(
+            path,
+            self.name,
+            self.learner,
+            {"best": self._best} | self.trainer.state(),
+            run=self._identity(),
+            curve=self.curve,
+            kept=self.kept,
+            least_badness=self._least_badness,
+        )
+
+    def resume(self, path: Path) -> None:
+        saved = checkpoint.read(path)
+        for what, ours in self._identity().items():
+            if saved.header.get("run", {}).get(what) != ours:
+                raise InputError(f"{path}: cannot resume, as it was begun with another {what}")
+        checkpoint.adopt(path, saved, self.learner)
+        self.trainer.restore(saved.arrays)
+        self._best, self._least_badness = saved.arrays["best"], saved.header["least_badness"]
+        self.curve, self.kept = saved.header["curve"], saved.header["kept"]
+        self.trainer.decisions = int(self.curve[-1]["decisions"])
+
+    def _identity(self) -> dict[str, object]:
+        return {
+            "policy": f"{self.name} {type(self._partner).__name__}",
+            "scenario": fingerprint(self.scenario),
+            "seed": self._seed,
+            "backend": self._backend,
+            "recipe": self.learner.recipe.model_dump_json(exclude={"device"}),
+        }
+
+    def _play(
+        self,
+        simulator: Simulator,
+        policy: Policy,
+        episodes: Sequence[int],
+        watch: Callable[[Observation], None] | None = None,
+    ) -> Metrics:
+        pair = policy, self._partner
+        router = next(each for each in pair if isinstance(each, Router))
+        scheduler = next(each for each in pair if isinstance(each, Scheduler))
+        return run_episodes(simulator, router, scheduler, episodes, watch=watch)
+
+    def _validate(self, simulator: Simulator) -> dict[str, float]:
+        slots, episodes = self.learner.recipe.validation_slots, 1
+        if self.scenario.traffic.is_random:
+            slots = min(slots, VALIDATION_TASKS / self.scenario.traffic.tasks_per_slot)
+            episodes = max(1, int(slots / self.scenario.slots))
+        metrics = self._play(simulator, self.learner, seeds.validation(self._seed, episodes))
+        figures = {
+            "congestion_probability": metrics.congestion_probability,
+            "loss_rate": metrics.loss_rate,
+            "mean_latency": metrics.mean_latency,
+            "mean_max_latency": metrics.mean_max_latency,
+        }
+        badness = self.learner.badness(metrics)
+        if badness <= self._least_badness or not self.learner.recipe.keep_best:
+            self._best, self._least_badness = self.learner.weights.copy(), badness
+            self.kept = figures
+        return figures
+
+    def _record(self, online: Metrics, validation: dict[str, float], seconds: float) -> None:
+        self.curve.append(
+            {
+                "round": len(self.curve) + 1,
+                "decisions": self.trainer.decisions,
+                "seconds": seconds,
+                "training_congestion": online.congestion_probability,
+            }
+            | validation
+            | self.trainer.remarks()
+        )
+
+
+def _episodes(scenario: Scenario, least_slots: int) -> Scenario:
+    """Short slotted episodes of the traffic that a policy may be fitted to."""
+    scenario = scenario.for_training().slotted()
+    if not scenario.traffic.is_random:
+        return scenario
+    delays = paths.distances(scenario.network, scenario.network.delay)
+    slots = max(least_slots, CROSSINGS * int(delays[np.isfinite(delays)].max()))
+    slots = max(slots, len(scenario.traffic.means))
+    return replace(scenario, slots=min(slots, scenario.traffic_slots) if scenario.episodes > 1 else slots, warmup=0)

@@ -1,0 +1,1 @@
+"""Routers: each gives every task its next hop."""

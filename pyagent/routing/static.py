@@ -1,0 +1,109 @@
+"""Routers whose weighted next hops change only when OSPF would reconverge."""
+
+from collections.abc import Sequence
+from typing import ClassVar
+
+import numpy as np
+
+from pyagent.arrays import Array, Bools, Floats, Ints, Records
+from pyagent.jit import inline, kernel
+from pyagent.scenario import paths
+from pyagent.scenario.model import Scenario
+from pyagent.sim.policy import Observation, Router, Split, Table
+from pyagent.sim.state import NO_ROUTE
+
+
+class StaticRouter(Router):
+    fixed_routes = True
+    split: ClassVar[Split]
+
+    def __init__(self, scenario: Scenario) -> None:
+        super().__init__(scenario)
+        self._intact: Floats | None = None
+
+    def weights(self, up: Bools) -> Array:
+        """[port, destination] over the ports that are `up`."""
+        raise NotImplementedError
+
+    def reset(self, seeds: Sequence[int]) -> None:
+        self._seeds = np.array(seeds, np.int64)
+        self._up = np.ones((len(seeds), self.network.ports), bool)
+        if self._intact is None:
+            self._intact = np.ascontiguousarray(self.weights(self._up[0]), np.float32)
+        self._tables = self._intact[None]
+        self._table = Table(self._intact, self.split)
+        self._convergences = 0
+
+    def route(self, observation: Observation) -> Ints:
+        self._converge(observation)
+        network, per_flow = self.network, self.split == Split.FLOW
+        hops = np.empty(len(observation.tasks), np.int32)
+        _pick(observation.tasks, self._tables, self._seeds, per_flow, network.router_ports, network.target, hops)
+        return hops
+
+    def table(self, observation: Observation) -> Table:
+        self._converge(observation)
+        return self._table
+
+    def _converge(self, observation: Observation) -> None:
+        if observation.convergences == self._convergences:
+            return
+        self._convergences = observation.convergences
+        self._tables = np.broadcast_to(self._tables, (len(self._up), *self._tables.shape[1:])).copy()
+        for net in np.flatnonzero((observation.converged_up != self._up).any(axis=1)):
+            up = self._up[net] = observation.converged_up[net]
+            self._tables[net] = self._intact if up.all() else self.weights(up)
+        self._table = Table(self._tables[0], self.split)
+
+
+class Ecmp(StaticRouter):
+    """One of OSPF's equal-cost next hops for each flow, by a hash salted for each router."""
+
+    split = Split.FLOW
+
+    def weights(self, up: Bools) -> Array:
+        return paths.on_shortest_path(self.network, np.where(up, self.network.cost, np.inf))
+
+
+class Spray(Ecmp):
+    """One of them at random for each task."""
+
+    split = Split.FLOWLET
+
+
+@kernel
+def _pick(
+    tasks: Records,
+    tables: Floats,
+    seeds: Ints,
+    per_flow: bool,
+    router_ports: Ints,
+    target: Ints,
+    hops: Ints,
+) -> None:
+    for at, task in enumerate(tasks):
+        weights = tables[task.net if len(tables) > 1 else 0, :, task.destination]
+        key = (task.source << 16) + task.destination if per_flow else (task.number << 8) + task.hops
+        draw = _uniform(key, (seeds[task.net] << 16) + task.router)
+        left = 0.0
+        for port in router_ports[task.router]:
+            if port < 0:
+                break
+            left += draw * weights[port]
+        hops[at] = NO_ROUTE
+        for port in router_ports[task.router]:
+            if port < 0 or left < 0:
+                break
+            if weights[port] > 0:
+                hops[at] = target[port]
+                left -= weights[port]
+
+
+@inline
+def _uniform(key: int, salt: int) -> float:
+    """A hash in [0, 1). It has no state, so a network's draws do not depend on its batch."""
+    mixed = np.uint64(key)
+    for _ in range(3):
+        mixed = (mixed + np.uint64(salt)) * np.uint64(0x9E3779B97F4A7C15)
+        mixed ^= mixed >> np.uint64(31)
+    return float(mixed >> np.uint64(11)) / 2.0**53

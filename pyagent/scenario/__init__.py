@@ -1,0 +1,1 @@
+"""Scenarios: reading them, validating them once, and resolving them into packets and slots."""

@@ -1,0 +1,150 @@
+"""The most traffic of a pattern that any routing could carry: a multi-commodity flow LP."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from scipy import sparse
+from scipy.optimize import linprog
+from scipy.sparse import csgraph
+
+from pyagent.arrays import Floats, Ints
+from pyagent.errors import RunError
+from pyagent.scenario.model import Network, Timing
+from pyagent.scenario.paths import NO_PORT, distances, ospf_ports, tree_flows
+
+MAX_EXACT_VARIABLES = 40_000
+APPROXIMATION_WORK = 25_000_000  # router pairs, over all rounds
+APPROXIMATION_GAP = 0.01
+
+
+@dataclass(frozen=True, eq=False)
+class Bound:
+    packets: float
+    """A slot, in all. Where it is approximate, a routing that carries this much exists."""
+    at_most: float
+    """Equal to `packets` where the LP was solved exactly."""
+    limited_by: tuple[str, ...]
+    flows: Floats
+    """[port, destination] a routing that reaches `packets`, at the demand that was given."""
+
+    @property
+    def exact(self) -> bool:
+        return self.at_most <= self.packets * (1 + 1e-6)
+
+
+def utilisation_matrix(network: Network, timing: Timing) -> sparse.csr_array:
+    """[resource, port] the share of each port, then of each buffer, that a packet a slot takes."""
+    ports = np.arange(network.ports)
+    if timing == "continuous":
+        return sparse.csr_array((1 / network.rate, (ports, ports)))
+    shares = np.concatenate([1 / network.capacity, 1 / network.buffer[network.origin]])
+    shares[ports[np.isinf(network.rate)]] = 0
+    rows = np.concatenate([ports, network.ports + network.origin])
+    shape = network.ports + network.routers, network.ports
+    return sparse.csr_array((shares, (rows, np.tile(ports, 2))), shape=shape)
+
+
+class FlowProgram:
+    """The LP's constraints on flow variables [destination with traffic, port], flattened."""
+
+    def __init__(self, network: Network, demand: Floats) -> None:
+        self.network = network
+        self.destinations = np.flatnonzero(demand.sum(axis=0))
+        self.variables = len(self.destinations) * network.ports
+        self._demand = demand
+
+    def conservation(self) -> tuple[sparse.csr_array, Floats]:
+        """Rows and right-hand side: at each router, flow out less flow in is its demand."""
+        network, count = self.network, len(self.destinations)
+        ports = np.tile(np.arange(network.ports), 2)
+        ends = np.concatenate([network.origin, network.target])
+        signs = np.repeat([1.0, -1.0], network.ports)
+        incidence = sparse.csr_array((signs, (ends, ports)), (network.routers, network.ports))
+        rows = sparse.csr_array(sparse.kron(sparse.eye_array(count), incidence))
+        binding = (np.arange(network.routers) != self.destinations[:, None]).ravel()
+        return rows[binding], self._demand[:, self.destinations].T.ravel()[binding]
+
+    def summed(self, per_port: sparse.csr_array) -> sparse.csr_array:
+        """Rows over ports, applied to the sum of all destinations' flows."""
+        return sparse.csr_array(sparse.hstack([per_port] * len(self.destinations)))
+
+    def flows(self, solution: Floats) -> Floats:
+        """[port, destination]"""
+        flows = np.zeros((self.network.ports, self.network.routers))
+        flows[:, self.destinations] = solution[: self.variables].reshape(-1, self.network.ports).T
+        return np.maximum(flows, 0)
+
+
+def bound(network: Network, demand: Floats, timing: Timing) -> Bound:
+    """`demand` is [source, destination], with some traffic and all of it routable."""
+    use = utilisation_matrix(network, timing)
+    total = float(demand.sum())
+    # Near the network's own magnitudes, the solver's absolute tolerances are harmless.
+    unit = total / float(np.median(network.capacity)) / network.routers
+    program = FlowProgram(network, demand / unit)
+    if program.variables <= MAX_EXACT_VARIABLES:
+        flows, prices, least_peak = _solve(program, use)
+    else:
+        flows, prices, least_peak = _approximate(network, demand / unit, use)
+    peak = float((use @ flows.sum(axis=1)).max())
+    limited_by = tuple(
+        f"link {network.port_name(resource)}"
+        if resource < network.ports
+        else f"buffer of {network.names[resource - network.ports]}"
+        for resource in np.flatnonzero(prices > 0.01 * prices.max()).tolist()
+    )
+    return Bound(total / unit / peak, total / unit / least_peak, limited_by, flows * unit)
+
+
+def ospf_limit(network: Network, demand: Floats, timing: Timing) -> float:
+    """The packets a slot at which OSPF's paths fill their first link or buffer."""
+    flows = tree_flows(network, ospf_ports(network), distances(network, network.cost), demand)
+    return float(demand.sum() / (utilisation_matrix(network, timing) @ flows.sum(axis=1)).max())
+
+
+def _solve(program: FlowProgram, use: sparse.csr_array) -> tuple[Floats, Floats, float]:
+    """Minimise the peak utilisation, which is the last variable."""
+    balance, supply = program.conservation()
+    result = linprog(
+        np.append(np.zeros(program.variables), 1.0),
+        A_ub=sparse.hstack([program.summed(use), sparse.csr_array(-np.ones((use.shape[0], 1)))]),
+        b_ub=np.zeros(use.shape[0]),
+        A_eq=sparse.hstack([balance, sparse.csr_array((len(supply), 1))]),
+        b_eq=supply,
+        method="highs-ipm",
+    )
+    if result.x is None:
+        raise RunError(f"the LP for the bound failed: {result.message}")
+    return program.flows(result.x), -result.ineqlin.marginals, float(result.x[-1])
+
+
+def _approximate(
+    network: Network, demand: Floats, use: sparse.csr_array
+) -> tuple[Floats, Floats, float]:
+    """Frank-Wolfe on a soft maximum. Each round's prices also prove a limit, by duality."""
+    prices = best_prices = np.full(use.shape[0], 1 / use.shape[0])
+    flows = np.zeros((network.ports, network.routers))
+    least_peak = 0.0
+    steps = np.geomspace(1e-3, 1, 40)[:, None]
+    for round_ in range(min(200, max(12, APPROXIMATION_WORK // network.routers**2))):
+        lengths = use.T @ (prices + 1e-9)
+        tree = _shortest_path_flows(network, lengths, demand)
+        old, new = use @ flows.sum(axis=1), use @ tree.sum(axis=1)
+        if (proved := float(prices @ new)) > least_peak:
+            least_peak, best_prices = proved, prices
+        mixes = old + steps * (new - old)
+        sharpness = (8 + 1.5 * round_) / mixes[-1 if round_ == 0 else 0].max()
+        soft_peaks = np.logaddexp.reduce(sharpness * mixes, axis=1)
+        best = int(soft_peaks.argmin()) if round_ else -1
+        flows += steps[best] * (tree - flows)
+        if mixes[best].max() <= least_peak * (1 + APPROXIMATION_GAP):
+            break
+        prices = np.exp(sharpness * mixes[best] - soft_peaks[best])
+    return flows, best_prices, least_peak
+
+
+def _shortest_path_flows(network: Network, lengths: Floats, demand: Floats) -> Floats:
+    backwards = sparse.csr_array((lengths, (network.target, network.origin)), shape=demand.shape)
+    distance, next_hop = csgraph.dijkstra(backwards, return_predecessors=True)
+    table: Ints = network.port_between[np.arange(network.routers), np.maximum(next_hop, 0)]
+    return tree_flows(network, np.where(next_hop < 0, NO_PORT, table).T, distance.T, demand)

@@ -1,0 +1,30 @@
+"""What `pyagent show` says of a scenario."""
+
+from typing import Any
+
+from pyagent.scenario.bound import bound, ospf_limit
+from pyagent.scenario.model import Scenario
+
+
+def facts(scenario: Scenario) -> dict[str, Any]:
+    network, traffic = scenario.network, scenario.traffic
+    pattern = traffic.pattern(network.routers)
+    most = bound(network, pattern, scenario.timing)
+    return {
+        "routers": network.routers,
+        "links": network.links,
+        "flows": len(traffic.source),
+        "arrivals": len(traffic.arrivals),
+        "timing": scenario.timing,
+        "slots": scenario.slots,
+        "slot_ms": network.slot_seconds * 1e3,
+        "scale": network.scale,
+        "offered": float(pattern.sum()),
+        "bound": most.packets,
+        "bound_is_exact": most.exact,
+        "bound_at_most": most.at_most,
+        "load": float(pattern.sum() / most.packets),
+        "limited_by": list(most.limited_by),
+        "ospf_share": ospf_limit(network, pattern, scenario.timing) / most.packets,
+        "assumed": list(scenario.assumed),
+    }

@@ -1,0 +1,209 @@
+"""From a name or a file to a resolved Scenario."""
+
+import os
+from collections.abc import Sequence
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+from pyagent import limits
+from pyagent.errors import InputError, unknown
+from pyagent.files import bundled
+from pyagent.scenario import units
+from pyagent.scenario.bound import bound
+from pyagent.scenario.flows import Endpoints, resolve_traffic
+from pyagent.scenario.links import note_rounding, resolve_network
+from pyagent.scenario.model import NEVER, Failures, Network, Scenario, Timing, Traffic
+from pyagent.scenario.readers import is_source, read_topology
+from pyagent.scenario.schema import (
+    FailuresTable,
+    LinkTable,
+    RunTable,
+    ScenarioFile,
+    read_toml,
+    validate,
+)
+from pyagent.scenario.topology import Arc, Topology
+
+DEFAULT_LOAD = 0.7
+DEFAULT_SLOTS = 2000
+
+ScenarioSource = str | os.PathLike[str] | dict[str, Any]
+
+
+def bundled_names() -> list[str]:
+    return sorted(path.stem for path in bundled("topologies").glob("*.toml"))
+
+
+def load_scenario(
+    source: ScenarioSource,
+    *,
+    load: float | None = None,
+    matrix: Sequence[str] = (),
+    timing: Timing | None = None,
+    slots: int | None = None,
+    duration: str | None = None,
+    warmup: int | str | None = None,
+    episodes: int | None = None,
+    control_delay: int | str | None = None,
+    tcp: str | None = None,
+) -> Scenario:
+    """Resolve a bundled name, a catalogue name, a file, or a dict with a scenario file's keys.
+
+    The keywords replace the scenario's own values. `tcp` names a congestion control.
+    """
+    name, written, folder = _find(source)
+    files = [each if each in ("gravity", "included") else os.path.abspath(each) for each in matrix]
+    overrides: dict[str, dict[str, Any]] = {
+        "network": {"control_delay": control_delay},
+        "traffic": {"load": load, "matrix": files[0] if len(files) == 1 else files or None},
+        "run": {"timing": timing, "warmup": warmup, "episodes": episodes},
+    }
+    try:
+        file = validate(ScenarioFile, written)
+        if tcp:
+            stated = written.get("traffic", {}).get("tcp", {})
+            overrides["traffic"]["tcp"] = stated | {"congestion_control": tcp}
+        merged = written | {
+            table: written.get(table, {}) | {k: v for k, v in values.items() if v is not None}
+            for table, values in overrides.items()
+        }
+        if slots is not None or duration is not None:
+            merged["run"] |= {"slots": slots, "duration": duration}
+        if merged != written:
+            file = validate(ScenarioFile, merged)
+        return _resolve(name, file, folder)
+    except InputError as error:
+        raise InputError(str(error) if str(error).startswith(name) else f"{name}: {error}") from None
+
+
+def _find(source: ScenarioSource) -> tuple[str, dict[str, Any], Path]:
+    """The scenario's name, its keys, and the folder that its file names are relative to."""
+    if isinstance(source, dict):
+        return "scenario", source, Path()
+    name, path = os.fspath(source), Path(source)
+    if name in bundled_names():
+        path = bundled("topologies") / f"{name}.toml"
+    if path.suffix.lower() == ".toml":
+        return name, read_toml(path), path.parent
+    if is_source(name):
+        return name, {"network": {"source": name}}, Path()
+    raise InputError(
+        f"{unknown('scenario', name, bundled_names())} Or give a .toml file, a topology file, "
+        "or a catalogue name such as sndlib/geant."
+    )
+
+
+def _resolve(name: str, file: ScenarioFile, folder: Path) -> Scenario:
+    assumed: list[str] = []
+    if file.network.source is None:
+        topology = _listed_topology(file.network.links or [])
+    else:
+        topology = read_topology(file.network.source, folder)
+    network = resolve_network(topology, file.network, assumed)
+    timing = file.run.timing
+    if timing == "slotted":
+        note_rounding(network, assumed)
+    elif network.rate.max() == float("inf"):
+        raise InputError("continuous timing needs a finite capacity on every link")
+
+    table, load = file.traffic, file.traffic.load
+    generated = not (table.arrivals or table.flows or table.matrix)
+    if generated:
+        table = table.model_copy(update={"matrix": "included" if topology.demands else "gravity"})
+        assumed.append(f"traffic not given, so the {table.matrix} matrix")
+    if load is None and (generated or table.matrix == "gravity"):
+        load = DEFAULT_LOAD
+        assumed.append(f"load not given, so {load} of the bound")
+    traffic = resolve_traffic(table, network, topology.demands, folder, assumed)
+    if traffic.tcp and timing == "slotted":
+        raise InputError("TCP needs continuous timing, in ns-3: add --timing continuous")
+    if load is not None:
+        traffic = _at_load(traffic, network, timing, load, assumed)
+
+    slots, warmup = _slots(file.run, network, traffic, assumed)
+    busiest = traffic.means.sum(axis=1).max()
+    limits.check("packets offered a slot (set a load)", busiest, limits.MAX_OFFERED)
+    limits.check("packets offered in a run", busiest * (slots + warmup), limits.MAX_TASKS)
+    return Scenario(
+        name=name,
+        network=network,
+        traffic=traffic,
+        failures=_failures(file.failures, network),
+        timing=timing,
+        slots=slots,
+        warmup=warmup,
+        episodes=file.run.episodes,
+        load=load,
+        assumed=tuple(assumed),
+        routers=tuple(file.run.routers),
+        schedulers=tuple(file.run.schedulers),
+    )
+
+
+def _listed_topology(links: list[LinkTable]) -> Topology:
+    topology = Topology()
+    for link in links:
+        ends = [topology.router(name) for name in link.between]
+        for way in (0, 1):
+            topology.arcs.append(
+                Arc(
+                    ends[way],
+                    ends[1 - way],
+                    link.capacity[way] if link.capacity else None,
+                    link.delay[way] if link.delay else None,
+                    link.cost[way] if link.cost else None,
+                )
+            )
+    return topology
+
+
+def _at_load(
+    traffic: Traffic, network: Network, timing: Timing, load: float, assumed: list[str]
+) -> Traffic:
+    if not traffic.is_random:
+        raise InputError("a load scales flows, and this scenario has none")
+    most = bound(network, traffic.demand(network.routers), timing)
+    if not most.exact:
+        assumed.append(
+            f"the bound is approximate, as the exact LP would be slow: the load refers to "
+            f"{most.packets:.4g} packets a slot, and the true bound is at most {most.at_most:.4g}"
+        )
+    return traffic.scaled(load * most.packets / traffic.offered)
+
+
+def _slots(run: RunTable, network: Network, traffic: Traffic, assumed: list[str]) -> tuple[int, int]:
+    warmup = round(units.in_slots(run.warmup, network.slot_seconds))
+    if run.duration is not None:
+        if not run.duration.physical:
+            raise InputError("run.duration: give a time with its unit, such as '2s'")
+        slots = max(1, round(units.in_slots(run.duration, network.slot_seconds)))
+    else:
+        listed = int(traffic.arrivals[:, 0].max(initial=0)) + 1 - warmup
+        slots = run.slots or max(listed, DEFAULT_SLOTS if traffic.is_random else 1)
+    limits.check("slots", warmup + slots, limits.MAX_SLOTS)
+    if late := int((traffic.arrivals[:, 0] >= warmup + slots).sum()):
+        assumed.append(f"{late} arrivals come after the last slot and are left out")
+    return slots, warmup
+
+
+def _failures(table: FailuresTable, network: Network) -> Failures:
+    ends = Endpoints(network)
+    listed = []
+    for index, failure in enumerate(table.links):
+        place = f"failures.links[{index}]"
+        near, far = (ends.router(name, place) for name in failure.between)
+        link = int(network.port_between[near, far]) // 2
+        if link < 0:
+            raise InputError(f"{place}: there is no link between {' and '.join(failure.between)}")
+        if failure.repair is not None and failure.repair <= failure.at:
+            raise InputError(f"{place}: the repair must come after slot {failure.at}")
+        listed.append((link, failure.at, failure.repair or NEVER))
+    slot = network.slot_seconds
+    every = units.in_slots(table.every, slot) if table.every else None
+    if every is not None and every < 1:
+        raise InputError("failures.every: must be a slot or more")
+    reconvergence = round(units.in_slots(table.reconvergence, slot))
+    limits.check("failures.reconvergence", reconvergence, limits.MAX_SLOTS)
+    lasting = units.in_slots(table.lasting, slot)
+    return Failures(tuple(listed), every, lasting, table.spare_bridges, reconvergence)

@@ -1,0 +1,210 @@
+"""A resolved scenario: validated, in packets and slots, and the same for both simulators."""
+
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from typing import Literal
+
+import numpy as np
+
+from pyagent.arrays import Bools, Floats, Ints
+
+Timing = Literal["slotted", "continuous"]
+NEVER = 2**31 - 1
+
+
+@dataclass(frozen=True, eq=False)
+class Network:
+    """Routers and ports. Link `l` is ports `2l` (as listed) and `2l + 1` (the way back)."""
+
+    names: tuple[str, ...]
+    buffer: Ints
+    """[router] packets."""
+    origin: Ints
+    """[port] the router that the port belongs to."""
+    target: Ints
+    """[port] the router at the far end."""
+    rate: Floats
+    """[port] packets a slot, not rounded; infinite where unlimited."""
+    propagation: Floats
+    """[port] slots, not rounded."""
+    cost: Ints
+    """[port] OSPF cost."""
+    slot_seconds: float = 1e-3
+    packet_bytes: int = 1500
+    scale: float = 1.0
+    """The factor by which rates given in bit/s were shrunk."""
+    hop_limit: int = 255
+    control_delay: int = 0
+    positions: Floats | None = None
+    """[router, 2] for drawing; NaN where unknown."""
+
+    @property
+    def routers(self) -> int:
+        return len(self.names)
+
+    @property
+    def ports(self) -> int:
+        return len(self.origin)
+
+    @property
+    def links(self) -> int:
+        return self.ports // 2
+
+    @cached_property
+    def capacity(self) -> Ints:
+        """[port] packets a slot. An unlimited port can send all that its router can hold."""
+        whole = np.where(np.isinf(self.rate), self.buffer[self.origin], nearest(self.rate))
+        return whole.astype(np.int32)
+
+    @cached_property
+    def delay(self) -> Ints:
+        """[port] whole slots."""
+        return nearest(self.propagation).astype(np.int32)
+
+    @cached_property
+    def degree(self) -> Ints:
+        return np.bincount(self.origin, minlength=self.routers).astype(np.int32)
+
+    @cached_property
+    def port_rank(self) -> Ints:
+        """[port] its place among its router's ports, as the links are listed."""
+        order = np.argsort(self.origin, kind="stable")
+        first = np.cumsum(self.degree) - self.degree
+        rank = np.empty(self.ports, np.int32)
+        rank[order] = np.arange(self.ports) - first[self.origin[order]]
+        return rank
+
+    @cached_property
+    def router_ports(self) -> Ints:
+        """[router, rank] each router's ports, padded with -1."""
+        table = np.full((self.routers, int(self.degree.max())), -1, np.int32)
+        table[self.origin, self.port_rank] = np.arange(self.ports)
+        return table
+
+    @cached_property
+    def port_between(self) -> Ints:
+        """[router, neighbour] the port, or -1 where there is no link."""
+        table = np.full((self.routers, self.routers), -1, np.int32)
+        table[self.origin, self.target] = np.arange(self.ports)
+        return table
+
+    def port_name(self, port: int) -> str:
+        return f"{self.names[self.origin[port]]} -> {self.names[self.target[port]]}"
+
+
+def nearest(values: Floats) -> Floats:
+    """Round half up, to at least one."""
+    return np.maximum(1.0, np.floor(values + 0.5))
+
+
+@dataclass(frozen=True)
+class Tcp:
+    share: float
+    """The part of each flow's mean that TCP transfers carry; the rest stays UDP."""
+    mean_bytes: float
+    shape: float
+    """Of the Pareto distribution of sizes."""
+    congestion_control: str
+
+
+@dataclass(frozen=True, eq=False)
+class Traffic:
+    arrivals: Ints
+    """[task, 4] slot, source, destination and size, in order of birth."""
+    source: Ints
+    """[flow]: the listed flows, then a matrix's entries."""
+    destination: Ints
+    means: Floats
+    """[period, flow] packets a slot. The periods share a run equally."""
+    burst: Bools
+    """[listed flow] whether a slot's packets form one task."""
+    on_off: tuple[float, float] | None = None
+    """Mean slots on and off. A flow keeps its mean, so it is faster while on."""
+    tcp: Tcp | None = None
+    earlier_means: Floats | None = None
+    """[period, flow] the start of a measured series: for training and tuning, never judged on."""
+
+    @property
+    def offered(self) -> float:
+        """Packets a slot from the flows."""
+        return float(self.means.mean(axis=0).sum())
+
+    @property
+    def tasks_per_slot(self) -> float:
+        """From the flows."""
+        in_bursts = self.means.mean(axis=0)[: len(self.burst)][self.burst]
+        return float(self.offered - in_bursts.sum() - np.expm1(-in_bursts).sum())
+
+    @property
+    def is_random(self) -> bool:
+        return self.offered > 0
+
+    def demand(self, routers: int) -> Floats:
+        """[source, destination] mean packets a slot, from the flows."""
+        matrix = np.zeros((routers, routers))
+        np.add.at(matrix, (self.source, self.destination), self.means.mean(axis=0))
+        return matrix
+
+    def pattern(self, routers: int) -> Floats:
+        """[source, destination] the flows' demand or, without flows, the arrivals' mean rate."""
+        matrix = self.demand(routers)
+        if not self.is_random and len(self.arrivals):
+            slot, source, destination, size = self.arrivals.T
+            np.add.at(matrix, (source, destination), size / (slot.max() + 1))
+        return matrix
+
+    def pairs(self) -> Ints:
+        """[pair, 2] each source and destination that a task can have, sorted."""
+        flows = np.column_stack([self.source, self.destination])
+        return np.unique(np.concatenate([flows, self.arrivals[:, 1:3]]), axis=0)
+
+    def scaled(self, factor: float) -> "Traffic":
+        earlier = None if self.earlier_means is None else self.earlier_means * factor
+        return replace(self, means=self.means * factor, earlier_means=earlier)
+
+
+@dataclass(frozen=True)
+class Failures:
+    outages: tuple[tuple[int, int, int], ...] = ()
+    """Link, the slot of its failure, and the slot of its repair or NEVER."""
+    every: float | None = None
+    """Mean slots between random failures."""
+    lasting: float = 100.0
+    """Mean slots until a random failure is repaired."""
+    spare_bridges: bool = True
+    reconvergence: int = 50
+    """Slots from a change until OSPF's tables reflect it."""
+
+
+@dataclass(frozen=True, eq=False)
+class Scenario:
+    name: str
+    network: Network
+    traffic: Traffic
+    failures: Failures = field(default_factory=Failures)
+    timing: Timing = "slotted"
+    slots: int = 2000
+    """Slots with traffic that count."""
+    warmup: int = 0
+    """Slots with traffic before those."""
+    episodes: int = 1
+    load: float | None = None
+    assumed: tuple[str, ...] = ()
+    routers: tuple[str, ...] = ()
+    """The policies that `compare` runs if it is given none."""
+    schedulers: tuple[str, ...] = ()
+
+    @property
+    def traffic_slots(self) -> int:
+        return self.warmup + self.slots
+
+    def for_training(self) -> "Scenario":
+        """What a policy may be fitted to: a series' earlier matrices, and no listed failure."""
+        traffic = self.traffic
+        if traffic.earlier_means is not None:
+            traffic = replace(traffic, means=traffic.earlier_means, earlier_means=None)
+        return replace(self, traffic=traffic, failures=replace(self.failures, outages=()))
+
+    def slotted(self) -> "Scenario":
+        """The nearest scenario in slotted timing, with TCP's load sent as UDP."""
+        return replace(self, timing="slotted", traffic=replace(self.traffic, tcp=None))

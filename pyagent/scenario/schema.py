@@ -1,0 +1,200 @@
+"""The keys of a scenario file. docs/scenarios.md describes them."""
+
+import tomllib
+import unicodedata
+from collections.abc import Callable
+from pathlib import Path
+from typing import Annotated, Any, Literal, TypeVar
+
+from pydantic import BaseModel, ConfigDict, Field, PlainValidator, ValidationError, model_validator
+
+from pyagent import limits
+from pyagent.errors import InputError, unknown
+from pyagent.files import read_text
+from pyagent.scenario import units
+from pyagent.scenario.units import Amount
+
+T = TypeVar("T")
+TableT = TypeVar("TableT", bound="Table")
+
+
+def router_name(written: object) -> str:
+    if isinstance(written, bool) or not isinstance(written, str | int) or not str(written).strip():
+        raise ValueError(f"{written!r} is not a router's name")
+    if any(unicodedata.category(letter) == "Cc" for letter in str(written).strip()):
+        raise ValueError(f"{written!r} has a control character, which a router's name may not")
+    return unicodedata.normalize("NFC", str(written).strip())
+
+
+def ospf_cost(written: object) -> int:
+    if isinstance(written, bool) or written not in range(1, 65536):
+        raise ValueError(f"must be a whole number from 1 to 65535, but is {written!r}")
+    return int(float(str(written)))
+
+
+def _each_way(parse: Callable[[object], T]) -> PlainValidator:
+    def parse_both(written: object) -> tuple[T, T]:
+        both = written if isinstance(written, list) else [written, written]
+        if len(both) != 2:
+            raise ValueError("give one value, or one for each direction")
+        return parse(both[0]), parse(both[1])
+
+    return PlainValidator(parse_both)
+
+
+def _buffer(written: object) -> Amount:
+    parsed = units.time(written)
+    if parsed.value == 0 or not (parsed.physical or parsed.value.is_integer()):
+        raise ValueError(f"must be whole packets, at least 1, or a time, but is {written!r}")
+    return parsed
+
+
+def _slot(written: object) -> float:
+    parsed = units.time(written)
+    if not parsed.physical or not 1e-6 <= parsed.value <= 60:
+        raise ValueError(f"must be a time from '1us' to '60s', but is {written!r}")
+    return parsed.value
+
+
+Name = Annotated[str, PlainValidator(router_name)]
+Ends = Annotated[list[Name], Field(min_length=2, max_length=2)]
+Span = Annotated[Amount, PlainValidator(units.time)]
+Slot = Annotated[int, Field(ge=0, lt=limits.MAX_SLOTS)]
+
+
+class Table(BaseModel):
+    model_config = ConfigDict(extra="forbid", strict=True, allow_inf_nan=False)
+
+    @model_validator(mode="before")
+    @classmethod
+    def _name_unknown_keys(cls, written: Any) -> Any:
+        known = [field.alias or name for name, field in cls.model_fields.items()]
+        for key in written if isinstance(written, dict) else ():
+            if key not in known:
+                raise ValueError(unknown("key", key, known))
+        return written
+
+
+class LinkTable(Table):
+    between: Ends
+    capacity: Annotated[tuple[Amount, Amount], _each_way(units.capacity)] | None = None
+    delay: Annotated[tuple[Amount, Amount], _each_way(units.delay)] | None = None
+    cost: Annotated[tuple[int, int], _each_way(ospf_cost)] | None = None
+
+
+class NetworkTable(Table):
+    links: Annotated[list[LinkTable], Field(min_length=1, max_length=limits.MAX_LINKS)] | None = (
+        None
+    )
+    source: str | None = None
+    slot: Annotated[float, PlainValidator(_slot)] | None = None
+    packet_bytes: int = Field(1500, ge=64, le=9000)
+    scale: Annotated[float, Field(gt=0, le=1)] | None = None
+    buffer: Annotated[Amount, PlainValidator(_buffer)] | None = None
+    capacity: Annotated[Amount, PlainValidator(units.capacity)] | None = None
+    delay: Annotated[Amount, PlainValidator(units.delay)] | None = None
+    hop_limit: int = Field(255, ge=1, le=255)
+    control_delay: Span = Amount(0, physical=False)
+
+    @model_validator(mode="after")
+    def _links_or_source(self) -> "NetworkTable":
+        if (self.links is None) == (self.source is None):
+            raise ValueError("give either 'links' or 'source'")
+        return self
+
+
+class ArrivalTable(Table):
+    slot: Slot
+    source: Name = Field(alias="from")
+    to: Name
+    size: int = Field(1, ge=1, le=limits.MAX_PACKETS)
+
+
+class FlowTable(Table):
+    source: Name = Field(alias="from")
+    to: Name
+    mean: Annotated[Amount, PlainValidator(units.rate)]
+    burst: bool = False
+
+
+class OnOffTable(Table):
+    on: Span
+    off: Span
+
+
+class TcpTable(Table):
+    share: float = Field(1.0, gt=0, le=1)
+    mean_bytes: float = Field(100_000, ge=100, le=1e8)
+    shape: float = Field(1.5, gt=1, le=100)
+    congestion_control: Literal["cubic", "newreno", "bbr", "vegas"] = "cubic"
+
+
+class TrafficTable(Table):
+    arrivals: list[ArrivalTable] = Field([], max_length=limits.MAX_LISTED)
+    flows: list[FlowTable] = Field([], max_length=limits.MAX_LISTED)
+    matrix: str | Annotated[list[str], Field(min_length=1)] | None = None
+    matrix_seed: int = Field(0, ge=0)
+    train_share: float = Field(0.67, gt=0, lt=1)
+    load: Annotated[float, Field(gt=0, le=1000)] | None = None
+    on_off: OnOffTable | None = None
+    tcp: TcpTable | None = None
+
+
+class FailureTable(Table):
+    between: Ends
+    at: Slot
+    repair: Slot | None = None
+
+
+class FailuresTable(Table):
+    links: list[FailureTable] = Field([], max_length=limits.MAX_LINKS)
+    every: Span | None = None
+    lasting: Span = Amount(100, physical=False)
+    spare_bridges: bool = True
+    reconvergence: Span = Amount(50, physical=False)
+
+
+class RunTable(Table):
+    slots: Annotated[int, Field(ge=1, le=limits.MAX_SLOTS)] | None = None
+    duration: Span | None = None
+    warmup: Span = Amount(0, physical=False)
+    episodes: int = Field(1, ge=1, le=limits.MAX_EPISODES)
+    timing: Literal["slotted", "continuous"] = "slotted"
+    routers: list[str] = []
+    schedulers: list[str] = []
+
+    @model_validator(mode="after")
+    def _slots_or_duration(self) -> "RunTable":
+        if self.slots is not None and self.duration is not None:
+            raise ValueError("give 'slots' or 'duration', not both")
+        return self
+
+
+class ScenarioFile(Table):
+    network: NetworkTable
+    traffic: TrafficTable = TrafficTable()
+    failures: FailuresTable = FailuresTable()
+    run: RunTable = RunTable()
+
+
+def read_toml(path: Path) -> dict[str, Any]:
+    try:
+        return tomllib.loads(read_text(path))
+    except (tomllib.TOMLDecodeError, RecursionError) as error:
+        raise InputError(f"{path}: not valid TOML: {error}") from None
+
+
+def validate(table: type[TableT], written: dict[str, Any]) -> TableT:
+    """Raises InputError for the first fault, with its place, such as `traffic.flows[2].mean`."""
+    try:
+        return table.model_validate(written)
+    except ValidationError as error:
+        fault = error.errors()[0]
+        place = "".join(f"[{at}]" if isinstance(at, int) else f".{at}" for at in fault["loc"])
+        if fault["type"] == "value_error":
+            cause = str(fault["ctx"]["error"])
+        elif fault["type"] == "missing":
+            cause = "this key is required"
+        else:
+            cause = f"{fault['msg'].replace('Input should', 'must')}, but is {fault['input']!r:.60}"
+        raise InputError(f"{place[1:]}: {cause}" if place else cause) from None

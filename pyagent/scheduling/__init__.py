@@ -1,0 +1,1 @@
+"""Schedulers: each picks the queue that a port serves next."""

@@ -1,0 +1,43 @@
+"""The four fixed rules. nat-ha and med-ha are Kwon, Ryu and Joung's heuristics."""
+
+import numpy as np
+
+from pyagent.arrays import Array
+from pyagent.sim.policy import Choices, Scheduler
+
+
+class Fifo(Scheduler):
+    """The head that joined this port first."""
+
+    built_in = "fifo"
+
+    def score(self, choices: Choices) -> Array:
+        return -choices.queues["joined"]
+
+
+class RoundRobin(Scheduler):
+    """The next input after the one that was served last."""
+
+    built_in = "rr"
+    every_choice = True  # each one moves the pointer
+
+    def score(self, choices: Choices) -> Array:
+        served = choices.observation.ports["served"][choices.net, choices.port]
+        inputs = choices.queues.shape[1]
+        return -((np.arange(inputs) - served[:, None] - 1) % inputs)
+
+
+class NatHa(Scheduler):
+    """The head that entered the network first."""
+
+    built_in = "nat-ha"
+
+    def score(self, choices: Choices) -> Array:
+        return -choices.queues["head"]
+
+
+class MedHa(Scheduler):
+    """The queue that holds the largest estimated latency; among equals, its lowest task number."""
+
+    def score(self, choices: Choices) -> Array:
+        return choices.queues["estimate"] - choices.queues["worst"] / 2.0**31

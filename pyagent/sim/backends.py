@@ -1,0 +1,25 @@
+"""Open a simulator by name."""
+
+from collections.abc import Sequence
+
+from pyagent.errors import InputError, unknown
+from pyagent.scenario.model import Scenario
+from pyagent.sim.mock import Mock
+from pyagent.sim.simulator import Simulator
+
+BACKENDS = ("ns3", "mock")
+
+
+def open_simulator(scenario: Scenario, backend: str, options: Sequence[str] = ()) -> Simulator:
+    """`options` go to the ns-3 program."""
+    if backend not in BACKENDS:
+        raise InputError(unknown("backend", backend, BACKENDS))
+    if backend == "mock":
+        return Mock(scenario)
+    if scenario.timing == "continuous":
+        from pyagent.sim.continuous import Continuous
+
+        return Continuous(scenario, options)
+    from pyagent.sim.ns3 import Ns3
+
+    return Ns3(scenario, options)

@@ -1,0 +1,57 @@
+"""The resolved scenario as the ns-3 program reads it (ns3-scratch/pyagent/scenario.cc)."""
+
+import hashlib
+import io
+
+import numpy as np
+
+from pyagent.arrays import Array
+from pyagent.scenario.model import Scenario, Tcp
+from pyagent.sim.failures import link_changes
+from pyagent.sim.simulator import DRAIN_SLOTS
+
+_TCP_TYPES = {"cubic": "TcpCubic", "newreno": "TcpNewReno", "bbr": "TcpBbr", "vegas": "TcpVegas"}
+
+
+def export(scenario: Scenario, seed: int = 1) -> str:
+    """Words and numbers, in a fixed order. `seed` draws the random failures."""
+    network, traffic = scenario.network, scenario.traffic
+    slotted = scenario.timing == "slotted"
+    on, off = traffic.on_off or (1, 0)
+    tcp = traffic.tcp or Tcp(0, 0, 0, "cubic")
+    text = io.StringIO()
+    text.write(
+        f"pyagent-scenario 1\n"
+        f"timing {scenario.timing}\n"
+        f"slot {network.slot_seconds!r}\n"
+        f"packet_bytes {network.packet_bytes}\n"
+        f"hop_limit {network.hop_limit}\n"
+        f"slots {scenario.warmup} {scenario.traffic_slots} {DRAIN_SLOTS}\n"
+        f"reconvergence {scenario.failures.reconvergence}\n"
+        f"on_off {on!r} {off!r}\n"
+        f"tcp {tcp.share!r} {tcp.mean_bytes!r} {tcp.shape!r} "
+        f"ns3::{_TCP_TYPES[tcp.congestion_control]}\n"
+    )
+
+    def section(name: str, *columns: Array) -> None:
+        text.write(f"{name} {len(columns[0])}\n")
+        rows = zip(*(column.tolist() for column in columns), strict=True)
+        text.writelines(" ".join(map(repr, row)) + "\n" for row in rows)
+
+    section("routers", network.buffer)
+    rate, delay = (network.capacity, network.delay) if slotted else (network.rate, network.propagation)
+    section("ports", network.origin, network.target, rate, delay, network.cost)
+    section("arrivals", *traffic.arrivals.T)
+    section("listed_flows", traffic.burst.astype(np.int32))
+    text.write(f"periods {len(traffic.means)}\n")
+    section("flows", traffic.source, traffic.destination, *traffic.means)
+    section("link_changes", *link_changes(scenario, seed).T)
+    return text.getvalue()
+
+
+def fingerprint(scenario: Scenario) -> str:
+    """Changes with anything in the scenario that can change a result."""
+    network = scenario.network
+    rest = network.names, network.control_delay, scenario.failures, scenario.episodes
+    content = export(scenario) + export(scenario.for_training()) + repr(rest)
+    return hashlib.sha256(content.encode()).hexdigest()

@@ -1,0 +1,345 @@
+"""The slotted model's three steps: Arrive, Route and Send. docs/model.md is the specification.
+
+This is the mock, and also the mirror that every report from ns-3 is checked against. A port keeps
+one list of tasks in the order in which they joined; an input's queue is that input's part of it.
+"""
+
+from typing import Any
+
+from pyagent.arrays import Floats, Ints, Records
+from pyagent.jit import inline, kernel
+from pyagent.sim.state import (
+    BUFFER_FULL,
+    DELIVERED,
+    HOP_LIMIT,
+    LINK_DOWN,
+    NO_ROUTE,
+    NONE,
+    OSPF,
+    UNROUTED,
+    State,
+)
+
+# Values of State.due for a task that is not on a link.
+HELD = 2**31 - 1
+GONE = -1
+
+
+@kernel
+def advance(state: State, births: Ints, until: int) -> None:
+    """Finish this slot's Send by FIFO, and do the next slot's Arrive.
+
+    Before slot `until`, go on with OSPF and FIFO for as long as there is work.
+    """
+    clock = state.clock[0]
+    while True:
+        for net in range(state.ports.shape[0]):
+            for index in range(state.ports.shape[1]):
+                port = state.ports[net, index]
+                while _has_next_task(state, port):
+                    _start(state, port, NONE)
+        clock.slot += 1
+        _change_links(state)
+        _arrive(state, births)
+        if clock.slot >= until or (clock.live == 0 and clock.slot + 1 >= clock.count_until):
+            return
+        _begin_sending(state)
+        for index in range(clock.waiting):
+            _enqueue(state, state.tasks[state.waiting[index].handle], OSPF)
+
+
+@kernel
+def route(state: State, next_hops: Ints) -> int:
+    """Queue each waiting task. Returns NONE, or the first choice that is no neighbour."""
+    clock = state.clock[0]
+    for index, hop in enumerate(next_hops):
+        named = 0 <= hop < state.routers.shape[1]
+        if named and state.port_between[state.waiting[index].router, hop] == NONE:
+            return index
+        if not named and hop != NO_ROUTE and (hop != OSPF or state.ospf.size == 0):
+            return index
+    clock.finished = 0
+    _begin_sending(state)
+    for index, hop in enumerate(next_hops):
+        _enqueue(state, state.tasks[state.waiting[index].handle], hop)
+    return NONE
+
+
+@kernel
+def find_choices(state: State, every_choice: bool) -> int:
+    """Send until each port is done or has a choice of queues. Returns how many have one.
+
+    Unless `every_choice`, a port that will send all it holds has none: the order changes nothing.
+    """
+    count = 0
+    for net in range(state.ports.shape[0]):
+        for index in range(state.ports.shape[1]):
+            if _send_until_choice(state, state.ports[net, index], every_choice):
+                state.contested[count, 0], state.contested[count, 1] = net, index
+                count += 1
+    state.clock[0].contested = count
+    return count
+
+
+@kernel
+def serve(state: State, inputs: Ints, every_choice: bool) -> int:
+    """Start the head of the given input at each contested port, then as find_choices."""
+    count = 0
+    for choice, chosen in enumerate(inputs):
+        net, index = state.contested[choice, 0], state.contested[choice, 1]
+        port = state.ports[net, index]
+        _start(state, port, chosen)
+        if _send_until_choice(state, port, every_choice):
+            state.contested[count, 0], state.contested[count, 1] = net, index
+            count += 1
+    state.clock[0].contested = count
+    return count
+
+
+@kernel
+def describe_queues(state: State, least_delay: Ints, queues: Records) -> None:
+    """Fill zeroed `queues` [choice, input] for the contested ports."""
+    slot = state.clock[0].slot
+    for choice in range(len(queues)):
+        port = state.ports[state.contested[choice, 0], state.contested[choice, 1]]
+        handle, joined = port.first, 0
+        while handle != NONE:
+            task = state.tasks[handle]
+            queue = queues[choice, task.input]
+            age = slot - task.birth
+            estimate = age + least_delay[task.router, task.destination]
+            estimate += queue.packets // port.capacity
+            if queue.packets == 0:
+                queue.head, queue.joined, queue.size = task.number, joined, task.size
+                queue.age, queue.destination = age, task.destination
+            if estimate > queue.estimate or (
+                estimate == queue.estimate and task.number < queue.worst
+            ):
+                queue.estimate, queue.worst = estimate, task.number
+                queue.worst_destination, queue.worst_age = task.destination, age
+            queue.packets += task.size
+            handle, joined = task.behind, joined + 1
+
+
+@kernel
+def count_by_destination(state: State, held: Ints) -> None:
+    """Add the packets in the port queues to `held` [net, router, destination]."""
+    for net in range(state.ports.shape[0]):
+        for port in state.ports[net]:
+            if port.sending != NONE:
+                task = state.tasks[port.sending]
+                held[net, port.origin, task.destination] += task.unsent
+            handle = port.first
+            while handle != NONE:
+                task = state.tasks[handle]
+                held[net, port.origin, task.destination] += task.unsent
+                handle = task.behind
+
+
+@kernel
+def best_inputs(queues: Records, scores: Floats, inputs: Ints) -> bool:
+    """Fill `inputs` with each port's best-scored queue that is not empty. False if one is NaN."""
+    for choice in range(len(queues)):
+        best = NONE
+        for index, queue in enumerate(queues[choice]):
+            score = scores[choice, index]
+            if queue.packets == 0:
+                continue
+            if score != score:
+                return False
+            if (
+                best == NONE
+                or score > scores[choice, best]
+                or (score == scores[choice, best] and queue.head < queues[choice, best].head)
+            ):
+                best = index
+        inputs[choice] = best
+    return True
+
+
+@inline
+def _arrive(state: State, births: Ints) -> None:
+    clock = state.clock[0]
+    for net in range(state.routers.shape[0]):
+        for router in state.routers[net]:
+            router.born = router.dropped = 0
+    clock.waiting = 0
+    slot, kept = clock.slot, 0
+    for handle in state.live[: clock.live]:
+        if state.due[handle] == slot:
+            task = state.tasks[handle]
+            port = state.ports[task.net, task.port]
+            task.router, task.input = port.target, port.far_input
+            task.hops += 1
+            _admit(state, task)
+        kept = _keep(state, handle, kept)
+    while clock.next_birth < len(births) and births[clock.next_birth, 0] == slot:
+        task = _new_task(state, births[clock.next_birth])
+        clock.next_birth += 1
+        _admit(state, task)
+        kept = _keep(state, task.handle, kept)
+    clock.live = kept
+
+
+@inline
+def _keep(state: State, handle: int, kept: int) -> int:
+    """Compact the list of live tasks."""
+    if state.due[handle] != GONE:
+        state.live[kept] = handle
+        return kept + 1
+    clock = state.clock[0]
+    state.free[clock.free] = handle
+    clock.free += 1
+    return kept
+
+
+@inline
+def _new_task(state: State, birth: Ints) -> Any:
+    clock = state.clock[0]
+    if clock.free:
+        clock.free -= 1
+        handle = state.free[clock.free]
+    else:
+        handle = clock.handles
+        clock.handles += 1
+    task = state.tasks[handle]
+    task.birth, task.net, task.source = birth[0], birth[1], birth[2]
+    task.destination, task.size = birth[3], birth[4]
+    task.handle, task.router, task.hops, task.input = handle, task.source, 0, 0
+    task.number = state.numbers[task.net]
+    state.numbers[task.net] += 1
+    router = state.routers[task.net, task.source]
+    router.born += task.size
+    if clock.slot >= clock.count_from:
+        router.generated += task.size
+    return task
+
+
+@inline
+def _admit(state: State, task: Any) -> None:
+    clock = state.clock[0]
+    router = state.routers[task.net, task.router]
+    if task.router == task.destination:
+        _finish(state, task, DELIVERED)
+    elif task.hops >= clock.hop_limit:
+        _finish(state, task, HOP_LIMIT)
+    elif router.used + task.size > router.buffer:
+        router.dropped += task.size
+        _finish(state, task, BUFFER_FULL)
+    else:
+        router.used += task.size
+        state.due[task.handle] = HELD
+        state.waiting[clock.waiting] = task
+        clock.waiting += 1
+
+
+@inline
+def _finish(state: State, task: Any, fate: int) -> None:
+    clock = state.clock[0]
+    event = state.finished[clock.finished]
+    clock.finished += 1
+    event.net, event.number, event.handle = task.net, task.number, task.handle
+    event.source, event.destination, event.size = task.source, task.destination, task.size
+    event.birth, event.hops, event.router = task.birth, task.hops, task.router
+    event.slot, event.fate, event.latency = clock.slot, fate, clock.slot - task.birth
+    state.due[task.handle] = GONE
+
+
+@inline
+def _enqueue(state: State, task: Any, hop: int) -> None:
+    if hop == OSPF:
+        index = state.ospf[task.net if len(state.ospf) > 1 else 0, task.router, task.destination]
+    else:
+        index = NONE if hop == NO_ROUTE else state.port_between[task.router, hop]
+    if index == NONE or not state.ports[task.net, index].up:
+        state.routers[task.net, task.router].used -= task.size
+        _finish(state, task, UNROUTED if index == NONE else LINK_DOWN)
+        return
+    port = state.ports[task.net, index]
+    task.port, task.unsent, task.behind = index, task.size, NONE
+    if port.first == NONE:
+        port.first = task.handle
+    else:
+        state.tasks[port.last].behind = task.handle
+    port.last = task.handle
+    port.backlog += task.size
+
+
+@inline
+def _begin_sending(state: State) -> None:
+    state.clock[0].started = 0
+    for net in range(state.ports.shape[0]):
+        for port in state.ports[net]:
+            port.sent = 0
+
+
+@inline
+def _has_next_task(state: State, port: Any) -> bool:
+    """Send what the slot allows of the task in progress; say whether another may start."""
+    if port.sending != NONE:
+        clock = state.clock[0]
+        task = state.tasks[port.sending]
+        packets = min(task.unsent, port.capacity - port.sent)
+        task.unsent -= packets
+        port.backlog -= packets
+        port.sent += packets
+        state.routers[task.net, task.router].used -= packets
+        if clock.count_from <= clock.slot < clock.count_until:
+            port.carried += packets
+        if task.unsent == 0:
+            state.due[port.sending] = clock.slot + port.delay
+            port.sending = NONE
+    return bool(port.first != NONE and port.sent < port.capacity)
+
+
+@inline
+def _start(state: State, port: Any, chosen: int) -> None:
+    """Begin to send the head of the `chosen` input, or with NONE the task that joined first."""
+    ahead, handle = NONE, port.first
+    while chosen != NONE and state.tasks[handle].input != chosen:
+        ahead, handle = handle, state.tasks[handle].behind
+    task = state.tasks[handle]
+    if ahead == NONE:
+        port.first = task.behind
+    else:
+        state.tasks[ahead].behind = task.behind
+    if task.behind == NONE:
+        port.last = ahead
+    port.sending, port.served = handle, task.input
+    clock = state.clock[0]
+    state.started[clock.started] = task.number
+    clock.started += 1
+
+
+@inline
+def _send_until_choice(state: State, port: Any, every_choice: bool) -> bool:
+    while _has_next_task(state, port):
+        if every_choice or port.backlog > port.capacity - port.sent:
+            head = state.tasks[port.first]
+            handle = head.behind
+            while handle != NONE:
+                if state.tasks[handle].input != head.input:
+                    return True
+                handle = state.tasks[handle].behind
+        _start(state, port, NONE)
+    return False
+
+
+@inline
+def _change_links(state: State) -> None:
+    clock = state.clock[0]
+    while clock.next_change < len(state.changes):
+        change = state.changes[clock.next_change]
+        if change[0] > clock.slot:
+            return
+        clock.next_change += 1
+        net, link, up = change[1], change[2], change[3]
+        for port in state.ports[net, 2 * link : 2 * link + 2]:
+            port.up = up
+            if not up:
+                state.routers[net, port.origin].used -= port.backlog
+                port.backlog, port.first, port.sending = 0, NONE, NONE
+        for handle in state.live[: 0 if up else clock.live]:
+            task = state.tasks[handle]
+            if state.due[handle] != GONE and task.net == net and task.port // 2 == link:
+                _finish(state, task, LINK_DOWN)

@@ -1,0 +1,46 @@
+"""The one run loop: for judging and for training, in either simulator and either timing."""
+
+from collections.abc import Callable, Sequence
+
+from pyagent.sim.metrics import Metrics
+from pyagent.sim.policy import Observation, Router, Scheduler
+from pyagent.sim.simulator import Simulator
+
+Progress = Callable[[float], None]
+"""Told the share of the work that is done."""
+PROGRESS_SLOTS = 200
+
+
+def run_episodes(
+    simulator: Simulator,
+    router: Router,
+    scheduler: Scheduler,
+    seeds: Sequence[int],
+    progress: Progress | None = None,
+    watch: Callable[[Observation], None] | None = None,
+) -> Metrics:
+    """One episode for each seed, as many at once as the simulator can run."""
+    scenario = simulator.scenario
+    metrics = Metrics(scenario, len(seeds))
+    for first in range(0, len(seeds), simulator.max_networks):
+        batch = seeds[first : first + simulator.max_networks]
+        router.reset(batch)
+        scheduler.reset(batch)
+        simulator.reset(batch, router, scheduler)
+        next_report = 0
+        while True:
+            observation = simulator.observation
+            metrics.add(observation.finished)
+            if watch:
+                watch(observation)
+            if simulator.over:
+                break
+            if progress and observation.slot >= next_report:
+                next_report = observation.slot + PROGRESS_SLOTS
+                done = min(1.0, observation.slot / scenario.traffic_slots)
+                progress((first + done * len(batch)) / len(seeds))
+            simulator.step(router, scheduler)
+        router.finish(observation)
+        scheduler.finish(observation)
+        metrics.end_batch(simulator)
+    return metrics

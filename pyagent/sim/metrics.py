@@ -1,0 +1,136 @@
+"""Tally finished tasks. Memory grows with the largest latency, not with the length of the run."""
+
+import numpy as np
+
+from pyagent.arrays import Floats, Ints, Records
+from pyagent.errors import RunError
+from pyagent.jit import kernel
+from pyagent.scenario.model import Scenario
+from pyagent.sim.simulator import Simulator
+from pyagent.sim.state import BUFFER_FULL, DELIVERED, FATES, record
+
+EPISODE = record(
+    longs="generated delivered dropped in_flight"  # packets
+    " tasks hops"  # of delivered tasks
+    " congested last_congested",  # slots
+    floats="latency max_latency",
+)
+FLOW = record(longs="tasks delivered dropped", floats="latency max_latency")
+CONTINUOUS_BINS_PER_SLOT = 100
+
+
+class Metrics:
+    """Of the tasks born after the warm-up. A flow is a source and a destination."""
+
+    def __init__(self, scenario: Scenario, episodes: int) -> None:
+        network = scenario.network
+        self.scenario = scenario
+        self.episodes = np.zeros(episodes, EPISODE)
+        self.episodes["last_congested"] = -1
+        self.flows = np.zeros((network.routers, network.routers), FLOW)
+        self.drops = np.zeros((network.routers, len(FATES)), np.int64)
+        """[router, fate] packets."""
+        self.carried = np.zeros(network.ports, np.int64)
+        self.bins_per_slot = 1 if scenario.timing == "slotted" else CONTINUOUS_BINS_PER_SLOT
+        self.histogram = np.zeros(1024, np.int64)
+        """Delivered tasks by latency, rounded to the nearest bin."""
+        self.transfers: list[Floats] = []
+        self._first_episode = 0
+
+    def add(self, finished: Records) -> None:
+        scenario = self.scenario
+        while len(finished):
+            counted = _tally(
+                finished,
+                self.episodes[self._first_episode :],
+                self.flows,
+                self.drops,
+                self.histogram,
+                self.bins_per_slot,
+                scenario.warmup,
+                scenario.traffic_slots,
+            )
+            if counted == len(finished):
+                return
+            finished = finished[counted:]
+            self.histogram = np.append(self.histogram, np.zeros_like(self.histogram))
+
+    def end_batch(self, simulator: Simulator) -> None:
+        ports, routers = simulator.observation.ports, simulator.observation.routers
+        batch = self.episodes[self._first_episode :][: len(ports)]
+        self._first_episode += len(batch)
+        batch["generated"] = routers["generated"].sum(axis=1)
+        batch["in_flight"] = simulator.in_flight()
+        if (batch["generated"] != batch["delivered"] + batch["dropped"] + batch["in_flight"]).any():
+            raise RunError(f"packets were not conserved: {batch}")
+        self.carried += ports["carried"].sum(axis=0)
+        self.transfers.append(simulator.transfers())
+
+    def total(self, field: str) -> float:
+        return float(self.episodes[field].sum())
+
+    @property
+    def counted_slots(self) -> int:
+        return self.scenario.slots * len(self.episodes)
+
+    @property
+    def loss_rate(self) -> float:
+        return self.total("dropped") / max(1, self.total("generated"))
+
+    @property
+    def congestion_probability(self) -> float:
+        return self.total("congested") / self.counted_slots
+
+    @property
+    def mean_latency(self) -> float:
+        return self.total("latency") / max(1, self.total("tasks"))
+
+    @property
+    def mean_max_latency(self) -> float:
+        return float(self.episodes["max_latency"].mean())
+
+    def latency_quantile(self, share: float) -> float:
+        """The least latency that this share of the delivered tasks does not exceed."""
+        counts = np.cumsum(self.histogram)
+        return int(np.searchsorted(counts, share * counts[-1] - 1e-9)) / self.bins_per_slot
+
+
+@kernel
+def _tally(
+    finished: Records,
+    episodes: Records,
+    flows: Records,
+    drops: Ints,
+    histogram: Ints,
+    bins_per_slot: int,
+    warmup: int,
+    traffic_slots: int,
+) -> int:
+    """Returns how many tasks it counted: it stops at one that the histogram is too short for."""
+    for index, task in enumerate(finished):
+        episode, flow = episodes[task.net], flows[task.source, task.destination]
+        counts = warmup <= task.slot < traffic_slots
+        if task.fate == BUFFER_FULL and counts and task.slot != episode.last_congested:
+            episode.congested += 1
+            episode.last_congested = task.slot
+        if task.birth < warmup:
+            continue
+        if task.fate != DELIVERED:
+            episode.dropped += task.size
+            flow.dropped += task.size
+            drops[task.router, task.fate] += task.size
+            continue
+        latency_bin = int(task.latency * bins_per_slot + 0.5)
+        if latency_bin >= len(histogram):
+            return index
+        histogram[latency_bin] += 1
+        episode.hops += task.hops
+        episode.tasks += 1
+        episode.delivered += task.size
+        episode.latency += task.latency
+        episode.max_latency = max(episode.max_latency, task.latency)
+        flow.tasks += 1
+        flow.delivered += task.size
+        flow.latency += task.latency
+        flow.max_latency = max(flow.max_latency, task.latency)
+    return len(finished)

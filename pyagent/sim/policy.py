@@ -1,0 +1,126 @@
+"""What a policy sees and what it must answer. It never knows which simulator is running."""
+
+import enum
+from collections.abc import Callable, Sequence
+from typing import Any, ClassVar, NamedTuple
+
+from pyagent.arrays import Array, Bools, Floats, Ints, Records
+from pyagent.scenario.model import Scenario
+
+
+class Observation(NamedTuple):
+    """A batch of networks after a slot's Arrive. The arrays are views, good until the next step.
+
+    pyagent.sim.state lists the records' fields.
+    """
+
+    slot: int
+    tasks: Records
+    """[task] TASK: those that need a next hop, each network's in task order."""
+    finished: Records
+    """[task] FINISHED: those delivered or dropped since the last observation."""
+    ports: Records
+    """[net, port] PORT, as it is now: for a router's own ports."""
+    routers: Records
+    """[net, router] ROUTER, as it is now: for the router itself."""
+    known_ports: Records
+    """`ports` as other routers know them, `control_delay` slots late."""
+    known_routers: Records
+    converged_up: Bools
+    """[net, port] the links that were up when OSPF last converged."""
+    convergences: int
+    """How often `converged_up` has changed."""
+    held: Callable[[], Ints]
+    """Returns [net, router, destination] packets now in the port queues. See `needs_queues`."""
+    probing: bool = False
+    """Whether the tasks are only probes that fill a table, and so will load no queue."""
+
+
+class Choices(NamedTuple):
+    """The ports that must now pick one of several queues."""
+
+    observation: Observation
+    net: Ints
+    """[choice]"""
+    port: Ints
+    """[choice]"""
+    queues: Records
+    """[choice, input] QUEUE. Input 0 is local traffic; `packets` is 0 where a queue is empty."""
+
+
+class Split(enum.IntEnum):
+    """What keeps to one next hop where a table has several."""
+
+    FLOWLET = 0
+    """UDP is split by packet. A TCP connection takes a new path after a pause."""
+    FLOW = 1
+    """Each source and destination, and each TCP connection, by a hash."""
+    CONNECTION = 2
+    """UDP is split by packet, and TCP by a hash."""
+
+
+class Table(NamedTuple):
+    """Weighted next hops, for continuous timing."""
+
+    weights: Floats
+    """[port, destination], or [source, port, destination]; any scale, and not negative."""
+    split: Split = Split.FLOWLET
+
+
+class Policy:
+    @classmethod
+    def check(cls, scenario: Scenario) -> None:
+        """Raise InputError, before any run starts, if the policy cannot serve this scenario."""
+
+    def __init__(self, scenario: Scenario) -> None:
+        self.scenario = scenario
+        self.network = scenario.network
+
+    def tune(self) -> bool:
+        """Do any slow preparation, such as fitting to the traffic matrix. True if there was one."""
+        return False
+
+    def reset(self, seeds: Sequence[int]) -> None:
+        """A batch of episodes begins, with one network for each seed."""
+
+    def finish(self, observation: Observation) -> None:
+        """The episodes are over; `observation.finished` holds the last tasks."""
+
+    def remarks(self) -> dict[str, Any]:
+        """More keys for the results of the last run."""
+        return {}
+
+
+class Router(Policy):
+    uses_ospf: ClassVar[bool] = False
+    """Whether `route` may answer OSPF, for which the simulator must fill its tables."""
+    always_ospf: ClassVar[bool] = False
+    """Whether it always does, so that the simulator can run by itself."""
+    fixed_routes: ClassVar[bool] = False
+    """Whether a task's path is the same whatever the queues hold."""
+    by_source: ClassVar[bool] = False
+    """Whether next hops depend on the source, so that continuous timing probes for each."""
+    needs_queues: ClassVar[bool] = False
+    """Whether it calls `held`, for which ns-3 must list its queues in continuous timing."""
+
+    def route(self, observation: Observation) -> Array:
+        """[task] a neighbour's number for each of `observation.tasks`, or NO_ROUTE."""
+        raise NotImplementedError
+
+    def table(self, observation: Observation) -> Table | None:
+        """The forwarding table in continuous timing. Answer the same object to keep it.
+
+        With None, it is filled by routing one probe task for each key.
+        """
+        return None
+
+
+class Scheduler(Policy):
+    built_in: ClassVar[str | None] = None
+    """The rule's name in the ns-3 program, if that can apply it to each packet by itself."""
+    every_choice: ClassVar[bool] = False
+    """Whether to be asked even where a port will send all that it holds within the slot."""
+
+    def score(self, choices: Choices) -> Array:
+        """[choice, input] The highest queue that is not empty goes; ties, the lowest head."""
+        raise NotImplementedError

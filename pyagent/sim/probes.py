@@ -1,0 +1,78 @@
+"""Fill a forwarding table from a router that decides task by task. This is an approximation."""
+
+import numpy as np
+
+from pyagent.arrays import Floats, Ints
+from pyagent.errors import RunError
+from pyagent.scenario import paths
+from pyagent.scenario.model import Scenario
+from pyagent.sim.policy import Observation, Router, Table
+from pyagent.sim.simulator import describe_bad_hop, whole_numbers
+from pyagent.sim.state import NO_ROUTE, OSPF, TASK
+
+
+class Probes:
+    """One task at each router for each key: a destination, or a source and a destination.
+
+    Where the answers lead nowhere or into a loop, and for keys that have no traffic of their own,
+    such as TCP's way back, the table holds OSPF's next hop.
+    """
+
+    def __init__(self, scenario: Scenario, by_source: bool) -> None:
+        self._network = network = scenario.network
+        self._by_source = by_source
+        pairs = scenario.traffic.pairs()
+        if not by_source:
+            pairs = pairs[np.unique(pairs[:, 1], return_index=True)[1]]
+        self._source, self._destination = pairs.T
+        routers = np.arange(network.routers)
+        self._asked = (routers != self._destination[:, None]) & (network.degree > 0)
+        key, router = np.nonzero(self._asked)
+        self._tasks = np.zeros(len(key), TASK)
+        self._tasks["number"] = self._tasks["handle"] = np.arange(len(key))
+        self._tasks["source"], self._tasks["destination"] = pairs[key].T
+        self._tasks["router"], self._tasks["size"] = router, 1
+        self._convergences = -1
+
+    def table(self, router: Router, observation: Observation) -> Table:
+        if observation.convergences != self._convergences:
+            self._converge(observation)
+        self._tasks["birth"] = observation.slot
+        probing = observation._replace(tasks=self._tasks, probing=True)
+        ports = self._ospf.copy()
+        ports[self._asked] = self._ports(router.route(probing), probing)
+        ports = np.where(self._arrives(ports), ports, self._ospf)
+
+        weights = self._ospf_weights.copy()
+        key, at = np.nonzero(ports >= 0)
+        if self._by_source:
+            weights[self._source, :, self._destination] = 0
+            weights[self._source[key], ports[key, at], self._destination[key]] = 1
+        else:
+            weights[:, self._destination] = 0
+            weights[ports[key, at], self._destination[key]] = 1
+        return Table(weights)
+
+    def _converge(self, observation: Observation) -> None:
+        network = self._network
+        self._convergences = observation.convergences
+        table = paths.ospf_ports(network, observation.converged_up[0])
+        self._ospf: Ints = table[:, self._destination].T
+        weights = (table[network.origin] == np.arange(network.ports)[:, None]).astype(np.float32)
+        self._ospf_weights: Floats = np.tile(weights, (network.routers, 1, 1)) if self._by_source else weights
+
+    def _ports(self, answer: object, observation: Observation) -> Ints:
+        network = self._network
+        hops = whole_numbers(answer, len(self._tasks))
+        named = (hops >= 0) & (hops < network.routers)
+        ports = np.where(named, network.port_between[self._tasks["router"], hops * named], -1)
+        if (bad := (ports < 0) & (hops != NO_ROUTE) & (hops != OSPF)).any():
+            raise RunError(describe_bad_hop(network, observation, hops, int(bad.argmax())))
+        return np.where(hops == OSPF, self._ospf[self._asked], ports)
+
+    def _arrives(self, ports: Ints) -> Ints:
+        """[key, router] whether following `ports` ends at the destination."""
+        reached = np.where(ports >= 0, self._network.target[ports], np.arange(ports.shape[1]))
+        for _ in range(ports.shape[1].bit_length()):
+            reached = np.take_along_axis(reached, reached, axis=1)
+        return np.asarray(reached == self._destination[:, None])
