@@ -100,8 +100,8 @@ def _check(scenario: Scenario, routers: Sequence[Spec], schedulers: Sequence[Spe
         for spec in routers:
             if hasattr(scheduler, "foresee") and not spec.kind().fixed_routes:
                 raise InputError(f"optimal needs fixed routes, and {spec.name}'s follow the queues")
-    trained = [spec for spec in (*routers, *schedulers) if spec.needs_training()]
-    known = {key: None for spec in trained for key in spec.recipe(options.recipe, {}).model_dump()}
+    settable = [s for s in (*routers, *schedulers) if hasattr(s.kind(), "recipes") and not s.checkpoint()]
+    known = {key: None for spec in settable for key in spec.recipe(options.recipe, {}).model_dump()}
     for key in options.settings.keys() - known.keys() - {"device"}:
         raise InputError(unknown("setting", key, known) if known else f"no policy here is trained, so {key!r} sets nothing")
 

@@ -11,7 +11,7 @@ from typing import Any
 from pyagent.errors import InputError, unknown
 from pyagent.learning import checkpoint
 from pyagent.learning.learner import Learner
-from pyagent.learning.recipe import Recipe
+from pyagent.learning.recipe import Settings
 from pyagent.scenario.model import Scenario
 from pyagent.sim.policy import Policy, Router, Scheduler
 
@@ -28,6 +28,9 @@ SCHEDULERS = {
     "rr": "scheduling.rules:RoundRobin",
     "nat-ha": "scheduling.rules:NatHa",
     "med-ha": "scheduling.rules:MedHa",
+    "ddqn-single": "scheduling.ddqn:DdqnSingle",
+    "ddqn-multi": "scheduling.ddqn:DdqnMulti",
+    "optimal": "scheduling.optimal:Optimal",
 }
 
 
@@ -81,9 +84,9 @@ class Spec:
     def needs_training(self) -> bool:
         return issubclass(self.kind(), Learner) and not self.checkpoint()
 
-    def recipe(self, name: str, settings: Mapping[str, Any]) -> Recipe:
+    def recipe(self, name: str, settings: Mapping[str, Any]) -> Settings:
         """The named recipe, with those of the settings that it has."""
-        recipes: Mapping[str, Recipe] = self.kind().recipes
+        recipes: Mapping[str, Settings] = self.kind().recipes
         if name not in ("fast", "paper"):
             raise InputError(unknown("recipe", name, ("fast", "paper")))
         recipe = recipes.get(name, recipes["fast"])
@@ -97,7 +100,7 @@ class Spec:
             kind.check(scenario)
             if path := self.checkpoint():
                 return checkpoint.load(path, self.name, kind, scenario)
-            if issubclass(kind, Learner):
+            if hasattr(kind, "recipes"):
                 return kind(scenario, self.recipe(recipe, settings or {}))
             return kind(scenario)
         except InputError as error:

@@ -9,7 +9,7 @@ from itertools import pairwise
 import numpy as np
 
 from pyagent.arrays import Floats, Ints
-from pyagent.jit import kernel, vectorised
+from pyagent.jit import vectorised
 
 
 def parameter_count(sizes: Ints) -> int:
@@ -58,14 +58,3 @@ def forward(weights: Floats, sizes: Ints, inputs: Floats, work: Floats) -> None:
                 sums[unit] = max(sums[unit], np.float32(0))
         start += (len(values) + 1) * width
         values = sums
-
-
-@kernel
-def forward_rows(
-    weights: Floats, sizes: Ints, classes: Ints, inputs: Floats, work: Floats, outputs: Floats
-) -> None:
-    """Fill each row of `outputs` by its class's network."""
-    for row in range(len(inputs)):
-        forward(weights[classes[row]], sizes, inputs[row], work)
-        for unit in range(sizes[-1]):
-            outputs[row, unit] = work[-1, unit]

@@ -43,7 +43,7 @@ class Trainer(ABC):
     def restore(self, state: dict[str, Array]) -> None:  # noqa: B027 - most carry nothing
         """Take up what `state` returned."""
 
-    def remarks(self) -> dict[str, float]:
+    def figures(self) -> dict[str, float]:
         """More figures of the last round, for the learning curve."""
         return {}
 

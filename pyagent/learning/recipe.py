@@ -8,13 +8,8 @@ from pydantic import BaseModel, ConfigDict, Field, ValidationError, field_valida
 from pyagent.errors import InputError, unknown
 
 
-class Recipe(BaseModel):
+class Settings(BaseModel):
     model_config = ConfigDict(extra="forbid", frozen=True, allow_inf_nan=False)
-
-    rounds: int = Field(10, ge=1, le=100_000, description="each ends with a validation")
-    slots: int = Field(100, ge=1, le=10**6, description="least length of a training episode")
-    validation_slots: int = Field(20_000, ge=1, le=10**8, description="over all its episodes")
-    keep_best: bool = Field(True, description="keep the best round by validation, not the last")
 
     def changed(self, settings: Mapping[str, Any]) -> Self:
         fields = type(self).model_fields
@@ -25,6 +20,13 @@ class Recipe(BaseModel):
         except ValidationError as error:
             fault = error.errors()[0]
             raise InputError(f"setting {fault['loc'][0]}={fault['input']}: {fault['msg']}") from None
+
+
+class Recipe(Settings):
+    rounds: int = Field(10, ge=1, le=100_000, description="each ends with a validation")
+    slots: int = Field(100, ge=1, le=10**6, description="least length of a training episode")
+    validation_slots: int = Field(20_000, ge=1, le=10**8, description="over all its episodes")
+    keep_best: bool = Field(True, description="keep the best round by validation, not the last")
 
 
 class DqnRecipe(Recipe):

@@ -74,6 +74,9 @@ class Replay:
         if self._alpha:
             _set_priorities(self._sums, rows, self._largest.repeat(len(rows)))
 
+    def clear(self) -> None:
+        self._added[:] = self._sums[:] = 0
+
     def sample(self, size: int, random: np.random.Generator, beta: float = 1.0) -> Batch:
         """`size` transitions of each class. `beta` is the importance weights' exponent."""
         held = np.minimum(self._added, self.capacity)[:, None]

@@ -160,7 +160,7 @@ class Training:
                 "training_congestion": online.congestion_probability,
             }
             | validation
-            | self.trainer.remarks()
+            | self.trainer.figures()
         )
 
 

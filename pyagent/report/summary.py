@@ -78,7 +78,7 @@ def columns(rows: Sequence[Row]) -> list[Column]:
         (Column("p99_latency", f"p99 ({unit})", factor, 1), not tcp),
         (Column("mean_max_latency", f"maximum ({unit})", factor), scheduling),
         (Column("jain_fairness", "Jain's index", decimals=3), scheduling),
-        (Column("proved", "proved %", 100, 0), True),
+        (Column("proved_share", "proved %", 100, 0), True),
         (Column("busiest_link_use", "busiest link %", 100, 0), not (scheduling or tcp)),
         (Column("goodput_mbps", "goodput (Mbit/s)", decimals=1), True),
         (Column("mean_completion", f"completion ({unit})", factor, 0), True),

@@ -132,7 +132,7 @@ class DingTrainer(Router, Trainer):
                 dqn.refresh_target()
         dqn.publish()
 
-    def remarks(self) -> dict[str, float]:
+    def figures(self) -> dict[str, float]:
         return {"invalid_share": self._invalid / max(1, self._greedy_choices)}
 
     def state(self) -> dict[str, Array]:

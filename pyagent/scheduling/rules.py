@@ -4,6 +4,7 @@ import numpy as np
 
 from pyagent.arrays import Array
 from pyagent.sim.policy import Choices, Scheduler
+from pyagent.sim.state import Ask
 
 
 class Fifo(Scheduler):
@@ -19,7 +20,7 @@ class RoundRobin(Scheduler):
     """The next input after the one that was served last."""
 
     built_in = "rr"
-    every_choice = True  # each one moves the pointer
+    asked = Ask.WHEN_SEVERAL  # each pick moves the pointer
 
     def score(self, choices: Choices) -> Array:
         served = choices.observation.ports["served"][choices.net, choices.port]

@@ -9,6 +9,7 @@ from typing import Any
 from pyagent.arrays import Floats, Ints, Records
 from pyagent.jit import inline, kernel
 from pyagent.sim.state import (
+    Ask,
     BUFFER_FULL,
     DELIVERED,
     HOP_LIMIT,
@@ -66,15 +67,12 @@ def route(state: State, next_hops: Ints) -> int:
 
 
 @kernel
-def find_choices(state: State, every_choice: bool) -> int:
-    """Send until each port is done or has a choice of queues. Returns how many have one.
-
-    Unless `every_choice`, a port that will send all it holds has none: the order changes nothing.
-    """
+def find_choices(state: State, asked: int) -> int:
+    """Send until each port is done or has a choice of queues. Returns how many have one."""
     count = 0
     for net in range(state.ports.shape[0]):
         for index in range(state.ports.shape[1]):
-            if _send_until_choice(state, state.ports[net, index], every_choice):
+            if _send_until_choice(state, state.ports[net, index], asked):
                 state.contested[count, 0], state.contested[count, 1] = net, index
                 count += 1
     state.clock[0].contested = count
@@ -82,14 +80,14 @@ def find_choices(state: State, every_choice: bool) -> int:
 
 
 @kernel
-def serve(state: State, inputs: Ints, every_choice: bool) -> int:
+def serve(state: State, inputs: Ints, asked: int) -> int:
     """Start the head of the given input at each contested port, then as find_choices."""
     count = 0
     for choice, chosen in enumerate(inputs):
         net, index = state.contested[choice, 0], state.contested[choice, 1]
         port = state.ports[net, index]
         _start(state, port, chosen)
-        if _send_until_choice(state, port, every_choice):
+        if _send_until_choice(state, port, asked):
             state.contested[count, 0], state.contested[count, 1] = net, index
             count += 1
     state.clock[0].contested = count
@@ -111,7 +109,7 @@ def describe_queues(state: State, least_delay: Ints, queues: Records) -> None:
             estimate += queue.packets // port.capacity
             if queue.packets == 0:
                 queue.head, queue.joined, queue.size = task.number, joined, task.size
-                queue.age, queue.destination = age, task.destination
+                queue.age, queue.destination, queue.head_estimate = age, task.destination, estimate
             if estimate > queue.estimate or (
                 estimate == queue.estimate and task.number < queue.worst
             ):
@@ -312,9 +310,11 @@ def _start(state: State, port: Any, chosen: int) -> None:
 
 
 @inline
-def _send_until_choice(state: State, port: Any, every_choice: bool) -> bool:
+def _send_until_choice(state: State, port: Any, asked: int) -> bool:
     while _has_next_task(state, port):
-        if every_choice or port.backlog > port.capacity - port.sent:
+        if asked == Ask.ALWAYS.value:
+            return True
+        if asked == Ask.WHEN_SEVERAL.value or port.backlog > port.capacity - port.sent:
             head = state.tasks[port.first]
             handle = head.behind
             while handle != NONE:

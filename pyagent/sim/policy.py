@@ -2,10 +2,14 @@
 
 import enum
 from collections.abc import Callable, Sequence
-from typing import Any, ClassVar, NamedTuple
+from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple
 
 from pyagent.arrays import Array, Bools, Floats, Ints, Records
 from pyagent.scenario.model import Scenario
+from pyagent.sim.state import Ask
+
+if TYPE_CHECKING:
+    from pyagent.sim.metrics import Metrics
 
 
 class Observation(NamedTuple):
@@ -86,7 +90,7 @@ class Policy:
     def finish(self, observation: Observation) -> None:
         """The episodes are over; `observation.finished` holds the last tasks."""
 
-    def remarks(self) -> dict[str, Any]:
+    def remarks(self, metrics: "Metrics") -> dict[str, Any]:
         """More keys for the results of the last run."""
         return {}
 
@@ -118,8 +122,7 @@ class Router(Policy):
 class Scheduler(Policy):
     built_in: ClassVar[str | None] = None
     """The rule's name in the ns-3 program, if that can apply it to each packet by itself."""
-    every_choice: ClassVar[bool] = False
-    """Whether to be asked even where a port will send all that it holds within the slot."""
+    asked = Ask.WHEN_IT_MATTERS
 
     def score(self, choices: Choices) -> Array:
         """[choice, input] The highest queue that is not empty goes; ties, the lowest head."""

@@ -20,7 +20,7 @@ class SlottedSimulator(Simulator):
 
     def reset(self, seeds: Sequence[int], router: Router, scheduler: Scheduler) -> None:
         self._begin(seeds, router.uses_ospf)
-        self._every_choice = scheduler.every_choice
+        self._asked = int(scheduler.asked)
         self._births = NO_BIRTHS
         self._start_episodes(seeds)
         self._after_arrive()
@@ -48,7 +48,7 @@ class SlottedSimulator(Simulator):
 
     def choices(self) -> Choices | None:
         """After `route`: send until ports have to choose. None if none does."""
-        count = kernel.find_choices(self.state, self._every_choice)
+        count = kernel.find_choices(self.state, self._asked)
         return self._choices(count) if count else None
 
     def serve(self, choices: Choices, answer: object) -> Choices | None:
@@ -58,7 +58,7 @@ class SlottedSimulator(Simulator):
         if not kernel.best_inputs(choices.queues, np.ascontiguousarray(scores, float), inputs):
             raise RunError("the scheduler returned NaN for a queue")
         self._was_scheduled = True
-        count = kernel.serve(self.state, inputs, self._every_choice)
+        count = kernel.serve(self.state, inputs, self._asked)
         return self._choices(count) if count else None
 
     def advance(self, unattended: bool = False) -> None:

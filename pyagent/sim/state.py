@@ -1,5 +1,6 @@
 """The arrays that hold a batch of networks. `net` is a network's place in the batch."""
 
+import enum
 from typing import NamedTuple
 
 import numpy as np
@@ -15,6 +16,15 @@ OSPF = -2
 
 FATES = ("delivered", "buffer_full", "hop_limit", "no_route", "link_down")
 DELIVERED, BUFFER_FULL, HOP_LIMIT, UNROUTED, LINK_DOWN = range(len(FATES))
+
+
+class Ask(enum.IntEnum):
+    """When a port asks the scheduler which queue to serve."""
+
+    WHEN_IT_MATTERS = 0
+    """Several queues hold packets, and not all of those will leave in this slot."""
+    WHEN_SEVERAL = 1
+    ALWAYS = 2
 
 
 def record(ints: str = "", longs: str = "", floats: str = "") -> np.dtype[np.void]:
@@ -47,7 +57,7 @@ QUEUE = record(
     "packets"
     " head"  # the head task's number
     " joined"  # its place in the order in which tasks joined the port
-    " size age destination"  # of the head task
+    " size age destination head_estimate"  # of the head task
     " estimate"  # the largest estimated latency in the queue
     " worst worst_destination worst_age"  # of the task that has it
 )
