@@ -1,0 +1,40 @@
+"""Learn routing and queue scheduling by reinforcement learning, and prove the result in ns-3."""
+
+import importlib
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from pyagent.api import compare, load_results, train
+    from pyagent.errors import InputError, RunError
+    from pyagent.scenario.load import load_scenario
+    from pyagent.scenario.model import Scenario
+    from pyagent.sim.policy import Choices, Observation, Router, Scheduler, Split, Table
+    from pyagent.sim.state import NO_ROUTE, OSPF
+
+__all__ = [
+    "NO_ROUTE",
+    "OSPF",
+    "Choices",
+    "InputError",
+    "Observation",
+    "Router",
+    "RunError",
+    "Scenario",
+    "Scheduler",
+    "Split",
+    "Table",
+    "compare",
+    "load_results",
+    "load_scenario",
+    "train",
+]
+_HOMES = ("errors", "sim.policy", "sim.state", "scenario.load", "api")
+
+
+def __getattr__(name: str) -> Any:
+    # Lazily, so that the command starts without numba or torch.
+    for home in _HOMES if name in __all__ else ():
+        module = importlib.import_module(f"pyagent.{home}")
+        if hasattr(module, name):
+            return getattr(module, name)
+    raise AttributeError(f"module 'pyagent' has no attribute {name!r}")

@@ -3,6 +3,7 @@
 from pyagent.errors import InputError
 
 MAX_FILE_BYTES = 64 << 20
+MAX_CHECKPOINT_BYTES = 1 << 30
 MAX_ROUTERS = 2_000
 MAX_LINKS = 20_000
 MAX_LISTED = 200_000  # flows, or arrivals, written out in a scenario

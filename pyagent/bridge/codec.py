@@ -50,7 +50,11 @@ def decode(container: Any, depth: int = 0) -> Any:
         values = getattr(message, field)[:]
         array = np.fromiter(values, dtype, len(values))
         shape = message.shape
-        return array.reshape(shape) if 1 < len(shape) < 33 and math.prod(shape) == len(array) else array
+        return (
+            array.reshape(shape)
+            if 1 < len(shape) < 33 and math.prod(shape) == len(array)
+            else array
+        )
     if kind == DISCRETE:
         return message.value
     if kind == TUPLE:

@@ -21,7 +21,9 @@ def to_space(description: Any, depth: int = 0) -> spaces.Space[Any]:
         low, high = space.low, space.high
         if np.issubdtype(dtype, np.integer):
             # The limits travel as float32, in which the largest int32 rounds out of range.
-            low, high = (int(np.clip(x, np.iinfo(dtype).min, np.iinfo(dtype).max)) for x in (low, high))
+            low, high = (
+                int(np.clip(x, np.iinfo(dtype).min, np.iinfo(dtype).max)) for x in (low, high)
+            )
         return spaces.Box(low, high, tuple(space.shape), dtype)
     elements = [(element.name, to_space(element, depth + 1)) for element in space.elements]
     if description.kind == TUPLE:

@@ -7,6 +7,7 @@ from typing import Annotated
 from typer import Exit, Option
 
 from pyagent.cli import options as opt
+from pyagent.cli.terminal import progress_bar
 from pyagent.errors import InputError
 
 LONGEST_LINE = 400
@@ -42,7 +43,7 @@ def show(
         most += f" (approximate: the true bound is at most {found['bound_at_most']:.4g})"
     lines = [
         f"{scenario}: {found['routers']} routers, {found['links']} links, {found['flows']} flows",
-        f"slot: {found['slot_ms']:.4g} ms, scale {found['scale']:.4g}; {found['slots']} slots a run",
+        f"slot: {found['slot_ms']:.4g} ms, scale {found['scale']:.4g}",
         f"offered: {found['offered']:.4g} packets a slot, load {found['load']:.3g}"
         + (": more than any routing can carry" if found["load"] > 1 + 1e-9 else ""),
         f"bound: {most}",
@@ -69,18 +70,28 @@ def export(
     from pyagent.scenario.load import load_scenario
     from pyagent.sim.export import export as to_text
 
-    resolved = load_scenario(scenario, load=load, matrix=matrix or (), timing=timing, slots=slots, tcp=tcp)
+    resolved = load_scenario(
+        scenario, load=load, matrix=matrix or (), timing=timing, slots=slots, tcp=tcp
+    )
     if out:
         write_atomically(out, to_text(resolved).encode())
     else:
         print(to_text(resolved), end="")
 
 
-def build() -> None:
+def build(
+    kernels: Annotated[bool, Option("--kernels", help="Also compile the Python kernels now.")] = False,
+) -> None:
     """Build the ns-3 program if it is not yet built, and print its path."""
     from pyagent.sim.build import executable
 
-    print(executable())
+    program = executable()
+    if kernels:
+        from pyagent.experiment.precompile import precompile
+
+        with progress_bar("compiling the kernels") as progress:
+            precompile(progress)
+    print(program)
 
 
 def doctor() -> None:

@@ -36,8 +36,6 @@ def train(
     from pyagent.report.tensorboard import curve_logger
     from pyagent.scenario.load import load_scenario
 
-    if not (router or scheduler):
-        raise InputError("give --router NAME or --scheduler NAME")
     resolved = load_scenario(scenario, load=load, matrix=matrix or (), control_delay=control_delay)
     changes = opt.settings(settings, device)
     training = plan_training(resolved, router, scheduler, seed, backend, recipe, changes)

@@ -3,6 +3,7 @@
 import logging
 from collections.abc import Iterator, Sequence
 from concurrent.futures import as_completed
+from pathlib import Path
 
 from pyagent import limits
 from pyagent.errors import InputError, unknown
@@ -20,7 +21,7 @@ from pyagent.sim.policy import Policy, Router, Scheduler
 
 log = logging.getLogger(__name__)
 
-DEFAULT_ROUTERS = ("ospf", "ecmp", "ospf-te", "queue-aware")
+DEFAULT_ROUTERS = ("ospf", "ecmp", "ospf-te", "queue-aware", "graph-rl")
 DEFAULT_SEEDS = 5
 WORTH_WORKERS_SECONDS = 4.0
 LONG_RUN_SECONDS = 20.0
@@ -29,7 +30,12 @@ Policies = Sequence[str | type[Policy]]
 
 
 def plan(
-    scenarios: Sequence[Scenario], routers: Policies, schedulers: Policies, seeds: int, options: Options
+    scenarios: Sequence[Scenario],
+    routers: Policies,
+    schedulers: Policies,
+    seeds: int,
+    options: Options,
+    folder: Path = Path(),
 ) -> list[Job]:
     """The jobs, once everything that can be checked beforehand has been."""
     if seeds < 1:
@@ -37,15 +43,21 @@ def plan(
     limits.check("seeds", seeds, limits.MAX_SEEDS)
     for backend in {options.backend, options.train_backend} - set(BACKENDS):
         raise InputError(unknown("backend", backend, BACKENDS))
-    if (options.pcap or options.flow_monitor) and (options.backend == "mock" or not options.captures):
+    if (options.pcap or options.flow_monitor) and (
+        options.backend == "mock" or not options.captures
+    ):
         raise InputError("--pcap and --flow-monitor need --out and the ns3 backend")
     jobs = []
     for scenario in scenarios:
         if options.backend == "mock":
             Mock.check(scenario)
-        usual = scenario.routers or (("ospf",) if schedulers or scenario.schedulers else DEFAULT_ROUTERS)
-        router_specs = _specs(routers or usual, Router)
-        scheduler_specs = _specs(schedulers or (not routers and scenario.schedulers) or ("fifo",), Scheduler)
+        usual = scenario.routers or (
+            ("ospf",) if schedulers or scenario.schedulers else DEFAULT_ROUTERS
+        )
+        router_specs = _specs(routers or usual, Router, folder)
+        scheduler_specs = _specs(
+            schedulers or (not routers and scenario.schedulers) or ("fifo",), Scheduler, folder
+        )
         _check(scenario, router_specs, scheduler_specs, options)
         jobs += [
             Job(scenario, router, scheduler_specs, seed, options)
@@ -55,7 +67,9 @@ def plan(
     return jobs
 
 
-def run(jobs: Sequence[Job], workers: int | None = None, progress: Progress | None = None) -> Iterator[Result]:
+def run(
+    jobs: Sequence[Job], workers: int | None = None, progress: Progress | None = None
+) -> Iterator[Result]:
     """Results as they finish. `workers` is by default one for each core, if that pays."""
     options = jobs[0].options
     if "ns3" in (options.backend, options.train_backend):
@@ -90,20 +104,31 @@ def in_order(found: Sequence[Result], jobs: Sequence[Job]) -> list[Result]:
     return sorted(found, key=lambda r: (places[tuple(r.row[c] for c in columns)], r.row["seed"]))
 
 
-def _specs(written: Policies, role: type[Policy]) -> tuple[Spec, ...]:
-    return tuple(dict.fromkeys(Spec.parse(each, role) for each in written))
+def _specs(written: Policies, role: type[Policy], folder: Path) -> tuple[Spec, ...]:
+    listed = written.split(",") if isinstance(written, str) else written
+    return tuple(dict.fromkeys(Spec.parse(each, role, folder) for each in listed))
 
 
-def _check(scenario: Scenario, routers: Sequence[Spec], schedulers: Sequence[Spec], options: Options) -> None:
-    policies = [spec.make(scenario, options.recipe, options.settings) for spec in (*routers, *schedulers)]
+def _check(
+    scenario: Scenario, routers: Sequence[Spec], schedulers: Sequence[Spec], options: Options
+) -> None:
+    policies = [
+        spec.make(scenario, options.recipe, options.settings) for spec in (*routers, *schedulers)
+    ]
     for scheduler in policies[len(routers) :]:
         for spec in routers:
             if hasattr(scheduler, "foresee") and not spec.kind().fixed_routes:
                 raise InputError(f"optimal needs fixed routes, and {spec.name}'s follow the queues")
-    settable = [s for s in (*routers, *schedulers) if hasattr(s.kind(), "recipes") and not s.checkpoint()]
+    settable = [
+        s for s in (*routers, *schedulers) if hasattr(s.kind(), "recipes") and not s.checkpoint()
+    ]
     known = {key: None for spec in settable for key in spec.recipe(options.recipe, {}).model_dump()}
     for key in options.settings.keys() - known.keys() - {"device"}:
-        raise InputError(unknown("setting", key, known) if known else f"no policy here is trained, so {key!r} sets nothing")
+        raise InputError(
+            unknown("setting", key, known)
+            if known
+            else f"no policy here is trained, so {key!r} sets nothing"
+        )
 
 
 def _warn_of_overload(scenario: Scenario, worth_solving: bool) -> None:
@@ -112,4 +137,6 @@ def _warn_of_overload(scenario: Scenario, worth_solving: bool) -> None:
         most = bound(scenario.network, traffic.demand(scenario.network.routers), scenario.timing)
         load = traffic.offered / most.at_most
     if load and load > 1:
-        log.warning("overload: the traffic is %.3g times what any routing can carry; see --load", load)
+        log.warning(
+            "overload: the traffic is %.3g times what any routing can carry; see --load", load
+        )

@@ -50,7 +50,9 @@ class Job:
         per_slot += 0 if self.router.name == "ospf" else 1 / _SLOTS_PER_SECOND[speed]
         learners = sum(spec.needs_training() for spec in (self.router, *self.schedulers))
         training = learners * _TRAINING_SECONDS_PER_ROUTER * scenario.network.routers
-        return per_slot * scenario.traffic_slots * scenario.episodes * len(self.schedulers) + training
+        return (
+            per_slot * scenario.traffic_slots * scenario.episodes * len(self.schedulers) + training
+        )
 
 
 def hops_per_packet(scenario: Scenario) -> float:
@@ -96,15 +98,21 @@ def job_results(job: Job, progress: Progress | None = None) -> Iterator[Result]:
             "flows": results.flow_rows(metrics),
         }
         curves = {job.router.label: router_curve, spec.label: curve}
-        yield Result(row, results.detail(metrics) | {"curves": {k: v for k, v in curves.items() if v}})
+        yield Result(
+            row, results.detail(metrics) | {"curves": {k: v for k, v in curves.items() if v}}
+        )
 
 
-def _prepare(job: Job, spec: Spec, partner: Policy, progress: Progress | None) -> tuple[Any, Curve, float]:
+def _prepare(
+    job: Job, spec: Spec, partner: Policy, progress: Progress | None
+) -> tuple[Any, Curve, float]:
     """The policy, trained or tuned if it has to be; its learning curve; and the seconds taken."""
     started = time.perf_counter()
     policy = spec.make(job.scenario, job.options.recipe, job.options.settings)
     if not spec.needs_training():
-        return policy, [], time.perf_counter() - started if policy.tune() else 0.0
+        started = time.perf_counter()
+        policy.tune()
+        return policy, [], round(time.perf_counter() - started, 3)
     curve = Training(spec.name, policy, partner, job.seed, job.options.train_backend).run(progress)
     return policy, curve, time.perf_counter() - started
 
@@ -117,5 +125,8 @@ def _capture(job: Job, scheduler: Spec) -> list[str]:
     label = "".join(c if c.isalnum() else "-" for c in f"{job.router.label}-{scheduler.label}")
     folder = options.captures.absolute() / f"{label}{load}-seed{job.seed}"
     folder.mkdir(parents=True, exist_ok=True)
-    wanted = {f"--pcap={folder}/router": options.pcap, f"--flowMonitor={folder}/flows.xml": options.flow_monitor}
+    wanted = {
+        f"--pcap={folder}/router": options.pcap,
+        f"--flowMonitor={folder}/flows.xml": options.flow_monitor,
+    }
     return [option for option, on in wanted.items() if on]

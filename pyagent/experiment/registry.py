@@ -1,15 +1,18 @@
 """Policies by name. A module is imported only when its policy is asked for."""
 
+import hashlib
 import importlib
-import importlib.util
 import sys
+import types
 from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
 from pyagent.errors import InputError, unknown
+from pyagent.files import read_bytes
 from pyagent.learning import checkpoint
+from pyagent.learning.checkpoint import Checkpoint
 from pyagent.learning.learner import Learner
 from pyagent.learning.recipe import Settings
 from pyagent.scenario.model import Scenario
@@ -19,9 +22,15 @@ ROUTERS = {
     "ospf": "routing.ospf:Ospf",
     "ecmp": "routing.static:Ecmp",
     "spray": "routing.static:Spray",
+    "ospf-te": "routing.ospf_te:OspfTe",
+    "lp-split": "routing.lp_split:LpSplit",
+    "backpressure": "routing.backpressure:Backpressure",
+    "q-routing": "routing.q_routing:QRouting",
+    "path-dl": "routing.path_dl:PathDl",
     "queue-aware": "routing.queue_aware:QueueAware",
     "sdmt": "routing.ding:Sdmt",
     "domt": "routing.ding:Domt",
+    "graph-rl": "routing.graph_rl.router:GraphRl",
 }
 SCHEDULERS = {
     "fifo": "scheduling.rules:Fifo",
@@ -42,21 +51,27 @@ class Spec:
     name: str
     role: type[Policy]
     file: Path | None = None
+    content: bytes = b""
+    """The file's, so that a worker needs no access to it."""
     given: type[Policy] | None = None
 
     @classmethod
-    def parse(cls, written: str | type[Policy], role: type[Policy]) -> "Spec":
+    def parse(
+        cls, written: str | type[Policy], role: type[Policy], folder: Path = Path()
+    ) -> "Spec":
         if not isinstance(written, str):
             return cls(written.__name__, written.__name__, role, given=written)
         label = written.strip()
         if ".py:" in label:
             path, _, name = label.rpartition(":")
-            return cls(label, name, role, Path(path).absolute())
+            return cls(label, name, role, folder / path, read_bytes(folder / path))
         name, loads, path = label.partition("=")
         known = ROUTERS if role is Router else SCHEDULERS
         if name not in known:
             raise InputError(f"{unknown(role.__name__.lower(), name, known)}, or FILE.py:CLASS")
-        return cls(label, name, role, Path(path).absolute() if loads else None)
+        if loads:
+            return cls(label, name, role, folder / path, checkpoint.read_bytes(folder / path))
+        return cls(label, name, role)
 
     @property
     def is_users_file(self) -> bool:
@@ -65,7 +80,7 @@ class Spec:
     def kind(self) -> type[Any]:
         found: Any = self.given
         if self.file and self.is_users_file:
-            found = getattr(_import_file(self.file), self.name, None)
+            found = getattr(_import_source(self.file, self.content), self.name, None)
         elif found is None:
             module, _, name = (ROUTERS | SCHEDULERS)[self.name].partition(":")
             found = getattr(importlib.import_module(f"pyagent.{module}"), name)
@@ -73,16 +88,20 @@ class Spec:
             raise InputError(f"{self.label}: no such subclass of pyagent.{self.role.__name__}")
         return found
 
-    def checkpoint(self) -> Path | None:
+    def checkpoint(self) -> Checkpoint | None:
         kind = self.kind()
         if self.file and not self.is_users_file:
             if not issubclass(kind, Learner):
-                raise InputError(f"{self.label}: {self.name} learns nothing, so it has no checkpoint")
-            return self.file
-        return kind.shipped if issubclass(kind, Learner) else None
+                raise InputError(
+                    f"{self.label}: {self.name} learns nothing, so it has no checkpoint"
+                )
+            return checkpoint.parse(self.file, self.content)
+        return checkpoint.read(kind.shipped) if issubclass(kind, Learner) and kind.shipped else None
 
     def needs_training(self) -> bool:
-        return issubclass(self.kind(), Learner) and not self.checkpoint()
+        return issubclass(kind := self.kind(), Learner) and not (
+            kind.shipped or (self.file and not self.is_users_file)
+        )
 
     def recipe(self, name: str, settings: Mapping[str, Any]) -> Settings:
         """The named recipe, with those of the settings that it has."""
@@ -93,13 +112,15 @@ class Spec:
         fields = type(recipe).model_fields
         return recipe.changed({key: value for key, value in settings.items() if key in fields})
 
-    def make(self, scenario: Scenario, recipe: str = "fast", settings: Mapping[str, Any] | None = None) -> Any:
+    def make(
+        self, scenario: Scenario, recipe: str = "fast", settings: Mapping[str, Any] | None = None
+    ) -> Any:
         """The policy: loaded if it has a checkpoint, and otherwise untrained."""
         kind = self.kind()
         try:
             kind.check(scenario)
-            if path := self.checkpoint():
-                return checkpoint.load(path, self.name, kind, scenario)
+            if saved := self.checkpoint():
+                return checkpoint.load(saved, self.name, kind, scenario)
             if hasattr(kind, "recipes"):
                 return kind(scenario, self.recipe(recipe, settings or {}))
             return kind(scenario)
@@ -111,15 +132,13 @@ def default_policy(role: type[Policy]) -> Spec:
     return Spec.parse("fifo" if role is Scheduler else "ospf", role)
 
 
-def _import_file(path: Path) -> object:
-    name = f"pyagent_user_{abs(hash((path, path.is_file() and path.stat().st_mtime_ns)))}"
+def _import_source(path: Path, source: bytes) -> object:
+    name = f"pyagent_user_{hashlib.sha256(source).hexdigest()[:16]}"
     if name not in sys.modules:
-        spec = importlib.util.spec_from_file_location(name, path)
-        if not (path.is_file() and spec and spec.loader):
-            raise InputError(f"{path}: no such file")
-        module = sys.modules[name] = importlib.util.module_from_spec(spec)
+        module = sys.modules[name] = types.ModuleType(name)
+        module.__file__ = str(path)
         try:
-            spec.loader.exec_module(module)
+            exec(compile(source, path, "exec"), module.__dict__)
         except Exception as error:
             del sys.modules[name]
             raise InputError(f"{path}: {type(error).__name__}: {error}") from error

@@ -30,18 +30,28 @@ def measures(metrics: Metrics) -> Row:
         "p99_latency": metrics.latency_quantile(0.99),
         "max_latency": float(metrics.episodes["max_latency"].max()),
         "mean_max_latency": metrics.mean_max_latency,
-        "jain_fairness": float(latencies.sum() ** 2 / max(1e-300, len(flows) * latencies @ latencies)),
+        "jain_fairness": float(
+            latencies.sum() ** 2 / max(1e-300, len(flows) * latencies @ latencies)
+        ),
     }
     use = link_use(metrics)
     return {
-        **{key: int(metrics.total(key)) for key in ("generated", "delivered", "dropped", "in_flight")},
+        **{
+            key: int(metrics.total(key))
+            for key in ("generated", "delivered", "dropped", "in_flight")
+        },
         "loss_rate": metrics.loss_rate,
         "throughput": metrics.total("delivered") / metrics.counted_slots,
         "congestion_probability": metrics.congestion_probability,
         **{key: value if tasks else None for key, value in over_delivered.items()},
-        "busiest_link_use": float(use.max()) if np.isfinite(metrics.scenario.network.rate).any() else None,
+        "busiest_link_use": float(use.max())
+        if np.isfinite(metrics.scenario.network.rate).any()
+        else None,
         "packet_hops": int(metrics.carried.sum()),
-        **{f"dropped_{fate}": int(count) for fate, count in zip(FATES[1:], metrics.drops.sum(axis=0)[1:], strict=True)},
+        **{
+            f"dropped_{fate}": int(count)
+            for fate, count in zip(FATES[1:], metrics.drops.sum(axis=0)[1:], strict=True)
+        },
         **(_tcp_measures(metrics) if metrics.scenario.traffic.tcp else {}),
     }
 
@@ -88,7 +98,9 @@ def _tcp_measures(metrics: Metrics) -> Row:
     transfers = np.concatenate(metrics.transfers)
     seconds = metrics.counted_slots * scenario.network.slot_seconds
     goodput = 8e-6 * transfers[:, 3].sum() / seconds
-    start, _, duration, _, segments, resent, reordered = transfers[transfers[:, 0] >= scenario.warmup].T
+    start, _, duration, _, segments, resent, reordered = transfers[
+        transfers[:, 0] >= scenario.warmup
+    ].T
     # An unfinished transfer counts with the time that it had taken when the run was cut.
     times = np.where(duration < 0, scenario.traffic_slots + DRAIN_SLOTS - start, duration)
     return {
@@ -96,7 +108,9 @@ def _tcp_measures(metrics: Metrics) -> Row:
         "transfers": len(times),
         "unfinished_transfers": int((duration < 0).sum()),
         "mean_completion": float(times.mean()) if len(times) else None,
-        "p99_completion": float(np.quantile(times, 0.99, method="inverted_cdf")) if len(times) else None,
+        "p99_completion": float(np.quantile(times, 0.99, method="inverted_cdf"))
+        if len(times)
+        else None,
         "retransmissions": int(resent.sum()),
         "reordered_share": float(reordered.sum() / max(1, segments.sum())),
     }

@@ -6,11 +6,17 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
+import numpy as np
+
 from pyagent.errors import InputError
 from pyagent.experiment.registry import Spec, default_policy
+from pyagent.experiment.workers import core_count, local_workers
 from pyagent.learning import checkpoint
 from pyagent.learning.learner import Learner
 from pyagent.learning.training import Training
+from pyagent.routing.graph_rl import training as graph_rl
+from pyagent.routing.graph_rl.router import GraphRl
+from pyagent.scenario.generated import generated_scenario
 from pyagent.scenario.model import Scenario
 from pyagent.sim.loop import Progress
 from pyagent.sim.policy import Router, Scheduler
@@ -28,6 +34,8 @@ def plan_training(
     settings: Mapping[str, Any] | None = None,
 ) -> Training:
     """The scheduler learns if one is given, and otherwise the router."""
+    if not (router or scheduler):
+        raise InputError("name a router or a scheduler to train")
     routing = Spec.parse(router, Router) if router else default_policy(Router)
     scheduling = Spec.parse(scheduler, Scheduler) if scheduler else default_policy(Scheduler)
     pupil, partner = (scheduling, routing) if scheduler else (routing, scheduling)
@@ -39,8 +47,8 @@ def plan_training(
     kind.check(scenario)
     learner = kind(scenario, pupil.recipe(recipe, {}).changed(settings or {}))
     training = Training(pupil.name, learner, partner.make(scenario), seed, backend)
-    if path := pupil.checkpoint():
-        training.start_from(path)
+    if saved := pupil.checkpoint():
+        training.start_from(saved)
     return training
 
 
@@ -48,13 +56,7 @@ def train_to_file(
     training: Training, out: Path, resume: bool, overwrite: bool, progress: Progress | None = None
 ) -> None:
     snapshot = out.with_name(f"{out.name}.resume")
-    if out.is_dir():
-        raise InputError(f"{out}: this is a folder; name the checkpoint's file")
-    if out.exists() and not overwrite:
-        raise InputError(f"{out}: it exists; choose another name, or add --overwrite")
-    folder = next(parent for parent in out.absolute().parents if parent.exists())
-    if not (folder.is_dir() and os.access(folder, os.W_OK)):
-        raise InputError(f"{out}: cannot write in {folder}")
+    _claim(out, overwrite)
     if resume and snapshot.exists():
         training.resume(snapshot)
         log.info("resuming after round %d", len(training.curve))
@@ -65,3 +67,27 @@ def train_to_file(
     training.run(progress, snapshot)
     checkpoint.save(out, training.name, training.learner, curve=training.curve)
     snapshot.unlink(missing_ok=True)
+
+
+def pretrain_to_file(
+    out: Path, generations: int | None, workers: int | None, overwrite: bool, progress: Progress
+) -> None:
+    """graph-rl from nothing. The result does not depend on the number of workers."""
+    _claim(out, overwrite)
+    generations = generations or graph_rl.GENERATIONS
+    router = GraphRl(generated_scenario(0))
+    router.initialise(np.random.default_rng(0))
+    with local_workers(workers or core_count()) as pool:
+        for generation in graph_rl.pretrain(router.weights, pool, generations):
+            progress(generation / generations)
+    checkpoint.save(out, "graph-rl", router, generations=generations)
+
+
+def _claim(out: Path, overwrite: bool) -> None:
+    if out.is_dir():
+        raise InputError(f"{out}: this is a folder; name the checkpoint's file")
+    if out.exists() and not overwrite:
+        raise InputError(f"{out}: it exists; choose another name, or add --overwrite")
+    folder = next(parent for parent in out.absolute().parents if parent.exists())
+    if not (folder.is_dir() and os.access(folder, os.W_OK)):
+        raise InputError(f"{out}: cannot write in {folder}")

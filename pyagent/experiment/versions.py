@@ -1,7 +1,14 @@
 """The versions that results depend on."""
 
+import hashlib
+import os
 import platform
+from functools import cache
 from importlib import metadata
+from pathlib import Path
+
+from pyagent.files import PACKAGE, bundled
+from pyagent.sim.toolchain import find_toolchain
 
 _PACKAGES = ("ns3-pyagent", "numpy", "scipy", "numba", "torch", "topohub", "ortools", "distributed")
 
@@ -15,3 +22,18 @@ def installed_versions() -> dict[str, str | None]:
         except metadata.PackageNotFoundError:
             versions[package] = None
     return versions
+
+
+@cache
+def code_digest() -> str:
+    """Of pyagent's own sources and weights, which can change without its version number."""
+    files = [*sorted(PACKAGE.rglob("*.py")), *sorted(PACKAGE.rglob("*.safetensors"))]
+    files += sorted((bundled("ns3-scratch") / "pyagent").iterdir())
+    return hashlib.sha256(b"".join(file.read_bytes() for file in files)).hexdigest()
+
+
+def ns3_version() -> str:
+    if program := os.environ.get("PYAGENT_PROGRAM"):
+        return f"that of the program with SHA-256 {hashlib.sha256(Path(program).read_bytes()).hexdigest()}"
+    found = find_toolchain().ns3
+    return found.version if found else "not on this machine"

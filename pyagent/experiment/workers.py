@@ -13,6 +13,8 @@ import loky
 from pyagent.errors import RunError
 
 _ONE_THREAD = dict.fromkeys(("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"), "1")
+# loky would take a worker's import of torch for a leak, and restart it.
+_NO_RESTARTS = {"LOKY_MAX_MEMORY_LEAK_SIZE": "1e15"}
 
 
 def core_count() -> int:
@@ -22,7 +24,9 @@ def core_count() -> int:
 
 @contextlib.contextmanager
 def local_workers(count: int) -> Iterator[Executor]:
-    pool = loky.ProcessPoolExecutor(count, initializer=_serve, initargs=(os.getpid(),), env=_ONE_THREAD)
+    pool = loky.ProcessPoolExecutor(
+        count, initializer=_serve, initargs=(os.getpid(),), env=_ONE_THREAD | _NO_RESTARTS
+    )
     try:
         yield pool
     except loky.BrokenProcessPool as error:

@@ -48,7 +48,9 @@ def forward(weights: Floats, sizes: Ints, inputs: Floats, work: Floats) -> None:
                 first = weights[start + at * width :]
                 second, third, fourth = first[width:], first[2 * width :], first[3 * width :]
                 for unit in range(width):
-                    sums[unit] += a * first[unit] + b * second[unit] + c * third[unit] + d * fourth[unit]
+                    sums[unit] += (
+                        a * first[unit] + b * second[unit] + c * third[unit] + d * fourth[unit]
+                    )
         for at in range(whole, len(values)):
             a, first = values[at], weights[start + at * width :]
             for unit in range(width):

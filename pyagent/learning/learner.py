@@ -33,7 +33,13 @@ class Trainer(ABC):
     """Made in training so far."""
 
     @abstractmethod
-    def train_round(self, round_: int, play: Play, seeds: Callable[[int], list[int]], random: np.random.Generator) -> Metrics:
+    def train_round(
+        self,
+        round_: int,
+        play: Play,
+        seeds: Callable[[int], list[int]],
+        random: np.random.Generator,
+    ) -> Metrics:
         """Improve the learner's weights. All chance comes from `random` and `seeds(count)`."""
 
     def state(self) -> dict[str, Array]:

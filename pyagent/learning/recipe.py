@@ -19,7 +19,9 @@ class Settings(BaseModel):
             return self.model_validate(self.model_dump() | dict(settings))
         except ValidationError as error:
             fault = error.errors()[0]
-            raise InputError(f"setting {fault['loc'][0]}={fault['input']}: {fault['msg']}") from None
+            raise InputError(
+                f"setting {fault['loc'][0]}={fault['input']}: {fault['msg']}"
+            ) from None
 
 
 class Recipe(Settings):
@@ -45,7 +47,9 @@ class DqnRecipe(Recipe):
     @field_validator("hidden", mode="before")
     @classmethod
     def _widths(cls, written: Any) -> list[int]:
-        widths = [int(n) for n in (str(written).split(",") if isinstance(written, str | int) else written)]
+        widths = [
+            int(n) for n in (str(written).split(",") if isinstance(written, str | int) else written)
+        ]
         if not all(1 <= width <= 4096 for width in widths):
             raise ValueError("a width must be from 1 to 4096")
         return widths

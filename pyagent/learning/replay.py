@@ -41,7 +41,14 @@ class Replay:
     """
 
     def __init__(
-        self, classes: int, capacity: int, inputs: int, actions: int, alpha: float, taught: bool, sharers: int = 1
+        self,
+        classes: int,
+        capacity: int,
+        inputs: int,
+        actions: int,
+        alpha: float,
+        taught: bool,
+        sharers: int = 1,
     ) -> None:
         affordable = MAX_BYTES // (sharers * classes * (8 * inputs + 3 * actions))
         self.capacity = max(2, min(capacity, affordable))

@@ -37,7 +37,9 @@ class Training:
     the weights and the trainer's state are all that a resumed training needs.
     """
 
-    def __init__(self, name: str, learner: Learner, partner: Policy, seed: int, backend: str) -> None:
+    def __init__(
+        self, name: str, learner: Learner, partner: Policy, seed: int, backend: str
+    ) -> None:
         self.name, self.learner, self._partner = name, learner, partner
         self._seed, self._backend = seed, backend
         self.scenario = _episodes(learner.scenario, learner.recipe.slots)
@@ -50,9 +52,9 @@ class Training:
         self.kept: dict[str, float] = {}
         """The validation of the weights that training ends with."""
 
-    def start_from(self, path: Path) -> None:
+    def start_from(self, saved: checkpoint.Checkpoint) -> None:
         """Fine-tune a checkpoint. Its own weights are kept if no round does better."""
-        checkpoint.adopt(path, checkpoint.read(path), self.learner)
+        checkpoint.adopt(saved, self.learner)
         self.trainer = self.learner.trainer(self.scenario)
         self._has_head_start = True
 
@@ -106,9 +108,9 @@ class Training:
         for what, ours in self._identity().items():
             if saved.header.get("run", {}).get(what) != ours:
                 raise InputError(f"{path}: cannot resume, as it was begun with another {what}")
-        checkpoint.adopt(path, saved, self.learner)
+        checkpoint.adopt(saved, self.learner)
         self.trainer.restore(saved.arrays)
-        self._best, self._least_badness = saved.arrays["best"], saved.header["least_badness"]
+        self._best, self._least_badness = saved.arrays["best"].copy(), saved.header["least_badness"]
         self.curve, self.kept = saved.header["curve"], saved.header["kept"]
         self.trainer.decisions = int(self.curve[-1]["decisions"])
 
@@ -172,4 +174,8 @@ def _episodes(scenario: Scenario, least_slots: int) -> Scenario:
     delays = paths.distances(scenario.network, scenario.network.delay)
     slots = max(least_slots, CROSSINGS * int(delays[np.isfinite(delays)].max()))
     slots = max(slots, len(scenario.traffic.means))
-    return replace(scenario, slots=min(slots, scenario.traffic_slots) if scenario.episodes > 1 else slots, warmup=0)
+    return replace(
+        scenario,
+        slots=min(slots, scenario.traffic_slots) if scenario.episodes > 1 else slots,
+        warmup=0,
+    )

@@ -1,0 +1,92 @@
+"""The files that `--out` writes. docs/results.md describes them."""
+
+import csv
+import io
+import json
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import asdict
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from pyagent.errors import InputError
+from pyagent.experiment import stored
+from pyagent.experiment.job import Job
+from pyagent.experiment.results import Result
+from pyagent.files import write_atomically
+
+_FILES = ("results.json", "results.csv", "flows.csv", "curves.csv", "scenarios.json", "report.html")
+_FOLDERS = ("figures", "captures")
+
+
+def claim(folder: Path, overwrite: bool) -> None:
+    """Make sure, before a run, that its results can be written and will replace none unasked."""
+    present = [name for name in (*_FILES, *_FOLDERS) if (folder / name).exists()]
+    if present and not overwrite:
+        raise InputError(
+            f"{folder} already holds {present[0]}; choose another folder, or add --overwrite"
+        )
+    try:
+        folder.mkdir(parents=True, exist_ok=True)
+    except OSError as error:
+        raise InputError(f"{folder}: cannot be made a folder: {error.strerror}") from None
+
+
+def write(folder: Path, results: Sequence[Result], jobs: Sequence[Job]) -> None:
+    """The data first, so that nothing is lost if drawing fails."""
+    from pyagent.report import page
+
+    run = stored.provenance(jobs)
+    stored.save_results(folder / "results.json", results, run)
+    rows = [result.row for result in results]
+    keys = ("scenario", "load", "router", "scheduler", "seed")
+    write_csv(
+        folder / "results.csv", [{k: v for k, v in row.items() if k != "flows"} for row in rows]
+    )
+    write_csv(
+        folder / "flows.csv",
+        [{k: row[k] for k in keys} | flow for row in rows for flow in row["flows"] or ()],
+    )
+    write_csv(
+        folder / "curves.csv",
+        [
+            {k: row[k] for k in keys} | {"learner": learner} | point
+            for row, detail in results
+            for learner, curve in detail["curves"].items()
+            for point in curve
+        ],
+    )
+    scenarios = {(job.scenario.name, job.scenario.load): job.scenario for job in jobs}
+    resolved = json.dumps([asdict(each) for each in scenarios.values()], default=_plain)
+    write_atomically(folder / "scenarios.json", resolved.encode())
+
+    sections = page.comparison_sections(
+        [row | {"detail": detail} for row, detail in results], scenarios
+    )
+    notes = [f"{name}: {value}" for name, value in run.items()]
+    sections.append(
+        page.Section("How it was run", notes_title="Seeds, options and versions", notes=notes)
+    )
+    page.write_page(folder, "pyagent results", sections)
+
+
+def write_csv(path: Path, rows: Iterable[Mapping[str, Any]]) -> None:
+    rows = list(rows)
+    text = io.StringIO()
+    writer = csv.DictWriter(text, list(dict.fromkeys(key for row in rows for key in row)))
+    writer.writeheader()
+    writer.writerows({key: _as_text(value) for key, value in row.items()} for row in rows)
+    # Spreadsheets need the byte-order mark to read UTF-8.
+    write_atomically(path, text.getvalue().encode("utf-8-sig"))
+
+
+def _as_text(value: Any) -> Any:
+    """A spreadsheet would run such a name as a formula."""
+    return f"'{value}" if isinstance(value, str) and value.startswith(tuple("=+-@\t\r")) else value
+
+
+def _plain(array: Any) -> Any:
+    """JSON has no infinity or NaN: an unlimited rate and an unknown position are null."""
+    values = np.asarray(array)
+    return np.where(np.isfinite(values), values.astype(object), None).tolist()

@@ -47,6 +47,11 @@ def policy_label(row: Row, rows: Sequence[Row]) -> str:
     return " + ".join(row[key] for key in varying or ["router"])
 
 
+def latency_unit(row: Row) -> tuple[float, str]:
+    """What to multiply slots by for display, and the unit's name."""
+    return (row["slot_ms"], "ms") if row["timing"] == "continuous" else (1, "slots")
+
+
 def tables(rows: Sequence[Row], differences: bool = False) -> list[TextTable]:
     """For each scenario and load, the means; then, if asked, the paired differences."""
     made = []
@@ -66,7 +71,7 @@ def tables(rows: Sequence[Row], differences: bool = False) -> list[TextTable]:
 def columns(rows: Sequence[Row]) -> list[Column]:
     """Those that say something about these runs."""
     first = rows[0]
-    factor, unit = (first["slot_ms"], "ms") if first["timing"] == "continuous" else (1, "slots")
+    factor, unit = latency_unit(first)
     scheduling = any(row["scheduler"] != "fifo" for row in rows)
     tcp = "goodput_mbps" in first
     wanted = [
@@ -107,12 +112,18 @@ def _differences(rows: Sequence[Row]) -> TextTable:
         return None if ours is None or theirs is None else ours - theirs
 
     base = policies[0][0]
-    title = f"What each adds to {base['router']} with {base['scheduler']}: differences paired by seed"
+    title = (
+        f"What each adds to {base['router']} with {base['scheduler']}: differences paired by seed"
+    )
     return _table(title, rows, [row for policy in policies[1:] for row in policy], change, "+")
 
 
 def _table(
-    title: str, context: Sequence[Row], rows: Sequence[Row], value: Callable[[Row, str], float | None], sign: str
+    title: str,
+    context: Sequence[Row],
+    rows: Sequence[Row],
+    value: Callable[[Row, str], float | None],
+    sign: str,
 ) -> TextTable:
     shown = columns(context)
     labels = ["router", "scheduler"][: 1 + any(row["scheduler"] != "fifo" for row in context)]

@@ -23,7 +23,9 @@ from pyagent.sim.state import NO_ROUTE, NONE
 
 class DingRecipe(DqnRecipe):
     decisions: int = Field(6000, ge=1, description="in a round, on a network like ding9")
-    networks: int = Field(1, ge=1, description="most episodes in a round; the mock runs them at once")
+    networks: int = Field(
+        1, ge=1, description="most episodes in a round; the mock runs them at once"
+    )
     decisions_per_update: int = Field(1, ge=1, description="1 updates only the deciding network")
     masked: bool = Field(False, description="choose only among the router's own ports")
     greedy: float = Field(0.9, ge=0, le=1, description="share of greedy actions, at the start")
@@ -89,12 +91,16 @@ class DingRouter(Router, Learner):
         sources = np.unique(source).astype(np.int32)
         sizes = np.array([len(sources) + 3 * network.routers, *self.recipe.hidden, network.ports])
         count = parameter_count(sizes)
-        limits.check(f"parameters in {len(keys):,} networks", len(keys) * count, limits.MAX_PARAMETERS)
+        limits.check(
+            f"parameters in {len(keys):,} networks", len(keys) * count, limits.MAX_PARAMETERS
+        )
         self.weights = np.zeros((len(keys), count), np.float32)
         # A checkpoint must decide alike at any load, so O's unit depends only on the traffic's kind.
         bursts = scenario.traffic.burst.any() or (scenario.traffic.arrivals[:, 3] > 1).any()
         unit = float(np.median(network.buffer)) / 3 if bursts else 1.0
-        self.model = Model(self.weights, sizes, workspace(sizes), class_of, sources, network.router_ports, unit)
+        self.model = Model(
+            self.weights, sizes, workspace(sizes), class_of, sources, network.router_ports, unit
+        )
         self._scratch = np.empty((1, sizes[0]), np.float32)
 
     def key(self, source: Ints, destination: Ints) -> Ints:
@@ -143,7 +149,18 @@ class DingRouter(Router, Learner):
         """
         seen = observation.ports, observation.routers, observation.known_routers
         projects = not observation.probing
-        _decide(self.model, observation.tasks, *seen, held, projects, start, stop, explore, masked, decisions)
+        _decide(
+            self.model,
+            observation.tasks,
+            *seen,
+            held,
+            projects,
+            start,
+            stop,
+            explore,
+            masked,
+            decisions,
+        )
 
 
 class Sdmt(DingRouter):
@@ -197,7 +214,9 @@ def _decide(
             tried = int(draw * len(values)) if draw >= 0 else values.argmax()
         elif draw >= 0 and valid:
             tried = _nth_valid(own, ports[net], int(draw * valid))
-        is_valid = tried != NONE and ports[net, tried].origin == task.router and ports[net, tried].up
+        is_valid = (
+            tried != NONE and ports[net, tried].origin == task.router and ports[net, tried].up
+        )
         port = tried if is_valid else best
 
         decisions.tried[at], decisions.ports[at] = tried, port

@@ -33,7 +33,14 @@ class DingTrainer(Router, Trainer):
         self._stepwise = recipe.decisions_per_update == 1
         groups = np.split(router.weights, classes) if self._stepwise else [router.weights]
         self._dqns = [
-            Dqn(group, sizes, Replay(len(group), recipe.memory, sizes[0], sizes[-1], recipe.alpha, False, len(groups)), recipe)
+            Dqn(
+                group,
+                sizes,
+                Replay(
+                    len(group), recipe.memory, sizes[0], sizes[-1], recipe.alpha, False, len(groups)
+                ),
+                recipe,
+            )
             for group in groups
         ]
         self._batch = min(recipe.batch, max(LEAST_SAMPLES, MOST_SAMPLES // len(groups[0])))
@@ -44,10 +51,16 @@ class DingTrainer(Router, Trainer):
 
         growth = min(MOST_GROWTH, max(1, math.sqrt(classes * network.routers / 27)))
         wanted = recipe.decisions * growth / _decisions_per_episode(scenario)
-        self._episodes = math.ceil(wanted if self._stepwise else min(wanted, recipe.networks * growth))
+        self._episodes = math.ceil(
+            wanted if self._stepwise else min(wanted, recipe.networks * growth)
+        )
 
     def train_round(
-        self, round_: int, play: Play, seeds: Callable[[int], list[int]], random: np.random.Generator
+        self,
+        round_: int,
+        play: Play,
+        seeds: Callable[[int], list[int]],
+        random: np.random.Generator,
     ) -> Metrics:
         recipe, self._random = self._recipe, random
         progress = round_ / max(1, recipe.rounds - 1)
@@ -66,12 +79,16 @@ class DingTrainer(Router, Trainer):
         count = len(tasks)
         states = np.empty((count, self._model.sizes[0]), np.float32)
         decisions = Decisions(states, *np.empty((3, count), np.int32))
-        explore = np.where(self._random.random(count) < self._greedy, -1, self._random.random(count))
+        explore = np.where(
+            self._random.random(count) < self._greedy, -1, self._random.random(count)
+        )
         held = self._router.held(observation)  # 4
         step = 1 if self._stepwise else max(1, count)
         for start in range(0, count, step):  # 5
             # 6 to 15: the state, an epsilon-greedy action, a valid one in its place, the move
-            self._router.decide(observation, held, start, start + step, explore, recipe.masked, decisions)
+            self._router.decide(
+                observation, held, start, start + step, explore, recipe.masked, decisions
+            )
             some = slice(start, start + step)
             self._store(tasks[some], states[some], decisions.tried[some], decisions.ports[some])
             self._learn(tasks[start], step)
@@ -113,7 +130,9 @@ class DingTrainer(Router, Trainer):
         next_valid: Bools | bool = False,
     ) -> None:
         classes = self._model.class_of[tasks["source"], tasks["destination"]]
-        columns = [np.asarray(each) for each in (states, ports, rewards, next_states, next_valid, 0, 0)]
+        columns = [
+            np.asarray(each) for each in (states, ports, rewards, next_states, next_valid, 0, 0)
+        ]
         if not self._stepwise:
             self._dqns[0].replay.add(classes, Transitions(*columns))
             return
@@ -151,4 +170,6 @@ class DingTrainer(Router, Trainer):
 def _decisions_per_episode(scenario: Scenario) -> float:
     traffic = scenario.traffic
     tasks = traffic.tasks_per_slot * scenario.slots + len(traffic.arrivals)
-    return max(1.0, tasks * paths.mean_hops(scenario.network, traffic.pattern(scenario.network.routers)))
+    return max(
+        1.0, tasks * paths.mean_hops(scenario.network, traffic.pattern(scenario.network.routers))
+    )

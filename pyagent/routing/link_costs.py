@@ -17,7 +17,12 @@ def by_network(observation: Observation) -> Ints:
 
 @kernel
 def downhill_weights(
-    router_ports: Ints, target: Ints, costs: Floats, distance: Floats, softness: float, weights: Floats
+    router_ports: Ints,
+    target: Ints,
+    costs: Floats,
+    distance: Floats,
+    softness: float,
+    weights: Floats,
 ) -> None:
     """Fill a continuous-timing table [port, destination] from each router's own fresh `costs`.
 

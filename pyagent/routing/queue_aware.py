@@ -16,11 +16,11 @@ from pyagent.sim.state import NO_ROUTE, NONE
 class Tuning(NamedTuple):
     """A link costs its delay, plus these slots of delay for each unit of..."""
 
-    own_queue: float = 1.0
+    own_queue: float = 1.4
     """...backlog / capacity at the deciding router, with the tasks routed in this slot."""
-    far_queue: float = 1.0
+    far_queue: float = 1.4
     """...the same further on."""
-    fill: float = 0.0
+    fill: float = 0.7
     """...the square of the share of its buffer that the link's far router holds or is being sent."""
     softness: float = 0.5
     """Continuous timing: how much dearer than the best a next hop may be, and still get a share."""
@@ -32,11 +32,10 @@ class QueueAware(Router):
     def __init__(self, scenario: Scenario) -> None:
         super().__init__(scenario)
         network = self.network
-        delay = network.delay if scenario.timing == "slotted" else network.propagation + 1 / network.rate
         self._work = _Work(
             network.router_ports,
             network.target,
-            delay.astype(np.float32),
+            scenario.transit.astype(np.float32),
             np.empty(network.ports, np.float32),
             distance_table(network),
             np.empty(network.ports, np.int32),
@@ -56,7 +55,9 @@ class QueueAware(Router):
         known = observation.known_ports[0], observation.known_routers[0]
         _own_costs(work, np.array(self.tuning), observation.ports[0], *known)
         weights = np.empty((network.ports, network.routers), np.float32)
-        downhill_weights(work.router_ports, work.target, work.costs, work.distance, self.tuning.softness, weights)
+        downhill_weights(
+            work.router_ports, work.target, work.costs, work.distance, self.tuning.softness, weights
+        )
         return Table(weights)
 
 
@@ -77,7 +78,14 @@ _OWN_QUEUE, _FAR_QUEUE, _FILL = range(3)
 
 @kernel
 def _route(
-    work: _Work, tuning: Floats, tasks: Records, order: Ints, ports: Records, known_ports: Records, known_routers: Records, hops: Ints
+    work: _Work,
+    tuning: Floats,
+    tasks: Records,
+    order: Ints,
+    ports: Records,
+    known_ports: Records,
+    known_routers: Records,
+    hops: Ints,
 ) -> None:
     net = NONE
     for at in order:
@@ -105,7 +113,9 @@ def _route(
 
 
 @kernel
-def _own_costs(work: _Work, tuning: Floats, ports: Records, known_ports: Records, known_routers: Records) -> None:
+def _own_costs(
+    work: _Work, tuning: Floats, ports: Records, known_ports: Records, known_routers: Records
+) -> None:
     _survey(work, tuning, known_ports, known_routers)
     _set_costs(work, ports, known_routers, tuning[_OWN_QUEUE], tuning[_FILL])
 

@@ -1,6 +1,7 @@
 """Routers whose weighted next hops change only when OSPF would reconverge."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from functools import cached_property
 from typing import ClassVar
 
 import numpy as np
@@ -8,9 +9,35 @@ import numpy as np
 from pyagent.arrays import Array, Bools, Floats, Ints, Records
 from pyagent.jit import inline, kernel
 from pyagent.scenario import paths
-from pyagent.scenario.model import Scenario
+from pyagent.scenario.model import Network, Scenario
 from pyagent.sim.policy import Observation, Router, Split, Table
 from pyagent.sim.state import NO_ROUTE
+
+
+class ConvergedTables:
+    """A table that depends on which links are up, kept for each network as OSPF converges."""
+
+    def __init__(self, network: Network, compute: Callable[[Bools], Array]) -> None:
+        self._all_up, self._compute = np.ones(network.ports, bool), compute
+
+    @cached_property
+    def intact(self) -> Floats:
+        return np.ascontiguousarray(self._compute(self._all_up), np.float32)
+
+    def reset(self, networks: int) -> None:
+        self._up = np.tile(self._all_up, (networks, 1))
+        self._tables = self.intact[None]
+        self._convergences = 0
+
+    def update(self, observation: Observation) -> Floats:
+        """[net, ...], or [1, ...] while all are the same. A change makes a new array."""
+        if observation.convergences != self._convergences:
+            self._convergences = observation.convergences
+            self._tables = np.broadcast_to(self._tables, (len(self._up), *self.intact.shape)).copy()
+            for net in np.flatnonzero((observation.converged_up != self._up).any(axis=1)):
+                up = self._up[net] = observation.converged_up[net]
+                self._tables[net] = self.intact if up.all() else self._compute(up)
+        return self._tables
 
 
 class StaticRouter(Router):
@@ -19,41 +46,32 @@ class StaticRouter(Router):
 
     def __init__(self, scenario: Scenario) -> None:
         super().__init__(scenario)
-        self._intact: Floats | None = None
+        self._tables = ConvergedTables(self.network, self.weights)
 
     def weights(self, up: Bools) -> Array:
         """[port, destination] over the ports that are `up`."""
         raise NotImplementedError
 
+    def tune(self) -> None:
+        self.reset([0])
+
     def reset(self, seeds: Sequence[int]) -> None:
         self._seeds = np.array(seeds, np.int64)
-        self._up = np.ones((len(seeds), self.network.ports), bool)
-        if self._intact is None:
-            self._intact = np.ascontiguousarray(self.weights(self._up[0]), np.float32)
-        self._tables = self._intact[None]
-        self._table = Table(self._intact, self.split)
+        self._tables.reset(len(seeds))
+        self._table = Table(self._tables.intact, self.split)
         self._convergences = 0
 
     def route(self, observation: Observation) -> Ints:
-        self._converge(observation)
-        network, per_flow = self.network, self.split == Split.FLOW
-        hops = np.empty(len(observation.tasks), np.int32)
-        _pick(observation.tasks, self._tables, self._seeds, per_flow, network.router_ports, network.target, hops)
-        return hops
+        tables = self._tables.update(observation)
+        return pick_hops(
+            self.network, observation.tasks, tables, self._seeds, self.split == Split.FLOW
+        )
 
     def table(self, observation: Observation) -> Table:
-        self._converge(observation)
+        if observation.convergences != self._convergences:
+            self._convergences = observation.convergences
+            self._table = Table(self._tables.update(observation)[0], self.split)
         return self._table
-
-    def _converge(self, observation: Observation) -> None:
-        if observation.convergences == self._convergences:
-            return
-        self._convergences = observation.convergences
-        self._tables = np.broadcast_to(self._tables, (len(self._up), *self._tables.shape[1:])).copy()
-        for net in np.flatnonzero((observation.converged_up != self._up).any(axis=1)):
-            up = self._up[net] = observation.converged_up[net]
-            self._tables[net] = self._intact if up.all() else self.weights(up)
-        self._table = Table(self._tables[0], self.split)
 
 
 class Ecmp(StaticRouter):
@@ -69,6 +87,15 @@ class Spray(Ecmp):
     """One of them at random for each task."""
 
     split = Split.FLOWLET
+
+
+def pick_hops(
+    network: Network, tasks: Records, tables: Floats, seeds: Ints, per_flow: bool
+) -> Ints:
+    """[task] next hops drawn from `tables` [net or 1, port, destination]."""
+    hops = np.empty(len(tasks), np.int32)
+    _pick(tasks, tables, seeds, per_flow, network.router_ports, network.target, hops)
+    return hops
 
 
 @kernel

@@ -121,25 +121,32 @@ def _solve(program: FlowProgram, use: sparse.csr_array) -> tuple[Floats, Floats,
 def _approximate(
     network: Network, demand: Floats, use: sparse.csr_array
 ) -> tuple[Floats, Floats, float]:
-    """Frank-Wolfe on a soft maximum. Each round's prices also prove a limit, by duality."""
+    """Minimise a soft maximum, moving each destination's flow in turn towards its cheapest tree.
+
+    Each round's prices also prove a limit, by duality.
+    """
     prices = best_prices = np.full(use.shape[0], 1 / use.shape[0])
-    flows = np.zeros((network.ports, network.routers))
-    least_peak = 0.0
-    steps = np.geomspace(1e-3, 1, 40)[:, None]
-    for round_ in range(min(200, max(12, APPROXIMATION_WORK // network.routers**2))):
-        lengths = use.T @ (prices + 1e-9)
-        tree = _shortest_path_flows(network, lengths, demand)
-        old, new = use @ flows.sum(axis=1), use @ tree.sum(axis=1)
-        if (proved := float(prices @ new)) > least_peak:
-            least_peak, best_prices = proved, prices
-        mixes = old + steps * (new - old)
-        sharpness = (8 + 1.5 * round_) / mixes[-1 if round_ == 0 else 0].max()
-        soft_peaks = np.logaddexp.reduce(sharpness * mixes, axis=1)
-        best = int(soft_peaks.argmin()) if round_ else -1
-        flows += steps[best] * (tree - flows)
-        if mixes[best].max() <= least_peak * (1 + APPROXIMATION_GAP):
+    flows = _shortest_path_flows(network, use.T @ prices, demand)
+    least_peak, sharpness = 0.0, 6.0
+    for _ in range(min(150, max(10, APPROXIMATION_WORK // network.routers**2))):
+        loads = use @ flows.sum(axis=1)
+        if (peak := loads.max()) <= least_peak * (1 + APPROXIMATION_GAP):
             break
-        prices = np.exp(sharpness * mixes[best] - soft_peaks[best])
+        sharpness *= 1.04
+        weights = np.exp(sharpness * (loads / peak - 1))
+        prices = weights / weights.sum()
+        moves = _shortest_path_flows(network, use.T @ (prices + 1e-9), demand) - flows
+        changes = np.ascontiguousarray((use @ moves).T)
+        if (proved := float(prices @ (loads + changes.sum(axis=0)))) > least_peak:
+            least_peak, best_prices = proved, prices
+        steps = np.zeros(network.routers)
+        for destination, change in enumerate(changes * (sharpness / peak)):
+            if (gain := -(weights @ change)) > 0:
+                # Newton's step, kept short enough for the exponentials to stay near their tangents.
+                step = min(1, gain / (weights @ change**2), 1 / max(1, change.max()))
+                steps[destination] = step
+                weights *= np.exp(step * change)
+        flows += moves * steps
     return flows, best_prices, least_peak
 
 

@@ -75,7 +75,8 @@ def resolve_traffic(
     on_off = None
     if table.on_off:
         on, off = (
-            units.in_slots(span, network.slot_seconds) for span in (table.on_off.on, table.on_off.off)
+            units.in_slots(span, network.slot_seconds)
+            for span in (table.on_off.on, table.on_off.off)
         )
         if min(on, off) < 1 or off > 1000 * on:
             raise InputError("traffic.on_off: each must last a slot or more, and off <= 1000 x on")

@@ -2,19 +2,18 @@
 
 import os
 from collections.abc import Sequence
-from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 from pyagent import limits
-from pyagent.errors import InputError, unknown
+from pyagent.errors import InputError
 from pyagent.files import bundled
 from pyagent.scenario import units
 from pyagent.scenario.bound import bound
 from pyagent.scenario.flows import Endpoints, resolve_traffic
 from pyagent.scenario.links import note_rounding, resolve_network
 from pyagent.scenario.model import NEVER, Failures, Network, Scenario, Timing, Traffic
-from pyagent.scenario.readers import is_source, read_topology
+from pyagent.scenario.readers import is_catalogue_name, read_topology
 from pyagent.scenario.schema import (
     FailuresTable,
     LinkTable,
@@ -74,7 +73,17 @@ def load_scenario(
             file = validate(ScenarioFile, merged)
         return _resolve(name, file, folder)
     except InputError as error:
-        raise InputError(str(error) if str(error).startswith(name) else f"{name}: {error}") from None
+        raise InputError(
+            str(error) if str(error).startswith(name) else f"{name}: {error}"
+        ) from None
+
+
+def as_scenario(source: Scenario | ScenarioSource, **changes: Any) -> Scenario:
+    if not isinstance(source, Scenario):
+        return load_scenario(source, **changes)
+    if any(value is not None for value in changes.values()):
+        raise InputError("a resolved Scenario cannot be changed; give the changes to load_scenario")
+    return source
 
 
 def _find(source: ScenarioSource) -> tuple[str, dict[str, Any], Path]:
@@ -86,11 +95,11 @@ def _find(source: ScenarioSource) -> tuple[str, dict[str, Any], Path]:
         path = bundled("topologies") / f"{name}.toml"
     if path.suffix.lower() == ".toml":
         return name, read_toml(path), path.parent
-    if is_source(name):
+    if is_catalogue_name(name) or path.suffix:
         return name, {"network": {"source": name}}, Path()
     raise InputError(
-        f"{unknown('scenario', name, bundled_names())} Or give a .toml file, a topology file, "
-        "or a catalogue name such as sndlib/geant."
+        f"unknown scenario {name!r}; give a .toml file, a topology file, a catalogue name such as "
+        f"sndlib/geant, or one of: {', '.join(bundled_names())}"
     )
 
 
@@ -100,6 +109,7 @@ def _resolve(name: str, file: ScenarioFile, folder: Path) -> Scenario:
         topology = _listed_topology(file.network.links or [])
     else:
         topology = read_topology(file.network.source, folder)
+    _change_links(topology, file.network.changes)
     network = resolve_network(topology, file.network, assumed)
     timing = file.run.timing
     if timing == "slotted":
@@ -146,16 +156,22 @@ def _listed_topology(links: list[LinkTable]) -> Topology:
     for link in links:
         ends = [topology.router(name) for name in link.between]
         for way in (0, 1):
-            topology.arcs.append(
-                Arc(
-                    ends[way],
-                    ends[1 - way],
-                    link.capacity[way] if link.capacity else None,
-                    link.delay[way] if link.delay else None,
-                    link.cost[way] if link.cost else None,
-                )
-            )
+            topology.arcs.append(Arc(ends[way], ends[1 - way], **link.one_way(way)))
     return topology
+
+
+def _change_links(topology: Topology, changes: list[LinkTable]) -> None:
+    """Give links of the source values of their own."""
+    places: dict[tuple[str, ...], list[int]] = {}
+    for at, arc in enumerate(topology.arcs if changes else ()):
+        places.setdefault((topology.names[arc.origin], topology.names[arc.target]), []).append(at)
+    for index, link in enumerate(changes):
+        ways = [places.get(tuple(ends), []) for ends in (link.between, link.between[::-1])]
+        if not any(ways):
+            raise InputError(f"network.changes[{index}]: there is no link between {' and '.join(link.between)}")
+        for way, arcs in enumerate(ways):
+            for at in arcs:
+                topology.arcs[at] = topology.arcs[at]._replace(**link.one_way(way))
 
 
 def _at_load(
@@ -172,7 +188,9 @@ def _at_load(
     return traffic.scaled(load * most.packets / traffic.offered)
 
 
-def _slots(run: RunTable, network: Network, traffic: Traffic, assumed: list[str]) -> tuple[int, int]:
+def _slots(
+    run: RunTable, network: Network, traffic: Traffic, assumed: list[str]
+) -> tuple[int, int]:
     warmup = round(units.in_slots(run.warmup, network.slot_seconds))
     if run.duration is not None:
         if not run.duration.physical:

@@ -198,6 +198,14 @@ class Scenario:
     def traffic_slots(self) -> int:
         return self.warmup + self.slots
 
+    @property
+    def transit(self) -> Floats:
+        """[port] the slots that a packet takes to cross an idle link."""
+        network = self.network
+        if self.timing == "slotted":
+            return network.delay.astype(float)
+        return network.propagation + 1 / network.rate
+
     def for_training(self) -> "Scenario":
         """What a policy may be fitted to: a series' earlier matrices, and no listed failure."""
         traffic = self.traffic

@@ -81,12 +81,17 @@ class LinkTable(Table):
     delay: Annotated[tuple[Amount, Amount], _each_way(units.delay)] | None = None
     cost: Annotated[tuple[int, int], _each_way(ospf_cost)] | None = None
 
+    def one_way(self, way: int) -> dict[str, Any]:
+        """The values that are given, as listed (0) or for the way back (1)."""
+        return {key: both[way] for key, both in self if key != "between" and both}
+
 
 class NetworkTable(Table):
     links: Annotated[list[LinkTable], Field(min_length=1, max_length=limits.MAX_LINKS)] | None = (
         None
     )
     source: str | None = None
+    changes: list[LinkTable] = Field([], max_length=limits.MAX_LINKS)
     slot: Annotated[float, PlainValidator(_slot)] | None = None
     packet_bytes: int = Field(1500, ge=64, le=9000)
     scale: Annotated[float, Field(gt=0, le=1)] | None = None

@@ -20,7 +20,9 @@ from pyagent.sim.state import Ask
 
 class DdqnRecipe(DqnRecipe):
     shared: bool = Field(False, description="one network values each queue; else the paper's state")
-    hindsight: bool = Field(False, description="reward true latencies; else the paper's rewards")
+    hindsight: float = Field(
+        0, ge=0, description="weight of true latencies; 0 is the paper's rewards"
+    )
     episodes: int = Field(100, ge=1, description="in a round, on a small network")
     networks: int = Field(1, ge=1, description="episodes between one burst of updates and the next")
     updates: int | None = Field(None, ge=1, description="in a burst; by default one for each slot")
@@ -28,21 +30,30 @@ class DdqnRecipe(DqnRecipe):
     epsilon_decay: float = Field(0.997, gt=0, le=1, description="factor after each burst")
     least_epsilon: float = Field(0.001, ge=0, le=1, description="where the decay stops")
     target_bursts: int = Field(500, ge=1, description="bursts between copies to the target")
-    decay_share: float = Field(2500 / 3000, gt=0, description="of training, over which the rate falls")
+    decay_share: float = Field(
+        2500 / 3000, gt=0, description="of training, over which the rate falls"
+    )
     empty_penalty: float = Field(1.0, ge=0, description="c: for picking an empty queue")
     beta: float = Field(0.4, ge=0, le=1, description="importance exponent; it rises to 1")
 
 
 _BOTH: dict[str, Any] = {"double": True, "alpha": 0.6, "slots": 30}
 PAPER = DdqnRecipe(
-    **_BOTH, rounds=30, discount=0.99, learning_rate=0.002, final_rate=0.1, batch=64, keep_best=False, validation_slots=3000
+    **_BOTH,
+    rounds=30,
+    discount=0.99,
+    learning_rate=0.002,
+    final_rate=0.1,
+    batch=64,
+    keep_best=False,
+    validation_slots=3000,
 )
 FAST = DdqnRecipe(
     **_BOTH,
     rounds=10,
     validation_slots=30_000,
     shared=True,
-    hindsight=True,
+    hindsight=0.2,
     hidden=(64, 32),
     discount=0.3,
     learning_rate=3e-3,
@@ -84,7 +95,9 @@ class Ddqn(Scheduler, Learner):
         return DdqnTrainer(self, scenario)
 
     def fits(self) -> dict[str, Any]:
-        return super().fits() | {"kinds of traffic (listed or random)": self.scenario.traffic.is_random}
+        return super().fits() | {
+            "kinds of traffic (listed or random)": self.scenario.traffic.is_random
+        }
 
     def badness(self, metrics: Metrics) -> float:
         return LOSS_PENALTY * undelivered(metrics) + metrics.mean_max_latency
@@ -96,7 +109,16 @@ class Ddqn(Scheduler, Learner):
         """[choice, input] the network's outputs."""
         values = np.full(choices.queues.shape, -np.inf)
         columns = np.ascontiguousarray(encoded.columns)
-        _evaluate(self.weights, self.sizes, self._work, encoded.classes, encoded.states, columns, choices.queues, values)
+        _evaluate(
+            self.weights,
+            self.sizes,
+            self._work,
+            encoded.classes,
+            encoded.states,
+            columns,
+            choices.queues,
+            values,
+        )
         return values
 
 
@@ -114,7 +136,14 @@ class DdqnMulti(Ddqn):
 
 @kernel
 def _evaluate(
-    weights: Floats, sizes: Array, work: Floats, classes: Array, states: Floats, columns: Array, queues: Array, values: Floats
+    weights: Floats,
+    sizes: Array,
+    work: Floats,
+    classes: Array,
+    states: Floats,
+    columns: Array,
+    queues: Array,
+    values: Floats,
 ) -> None:
     in_parts = states.shape[1] > sizes[0]
     for choice, state in enumerate(states):

@@ -54,7 +54,9 @@ def estimate_gaps(log: Log, routers: Ints) -> Floats:
 def latency_rises(log: Log, finished: Records, following: Ints) -> Floats:
     """The single agent's reward: minus the rise in the true maximum latency until the next choice."""
     delivered = finished[finished["fate"] == DELIVERED]
-    largest = np.zeros((log.net.max() + 1, max(log.slot.max(), finished["slot"].max(initial=0)) + 1))
+    largest = np.zeros(
+        (log.net.max() + 1, max(log.slot.max(), finished["slot"].max(initial=0)) + 1)
+    )
     delivered = delivered[delivered["net"] < len(largest)]
     np.maximum.at(largest, (delivered["net"], delivered["slot"]), delivered["latency"])
     largest = np.maximum.accumulate(largest, axis=1)
@@ -62,11 +64,11 @@ def latency_rises(log: Log, finished: Records, following: Ints) -> Floats:
     return np.asarray(largest[log.net, log.slot] - largest[log.net, until])
 
 
-def hindsight_gaps(log: Log, finished: Records) -> Floats:
-    """The default recipe's: as the paper's for a port, but with the latency that came to pass.
+def hindsight_gaps(log: Log, finished: Records, weight: float) -> Floats:
+    """The default recipe's: the served queue's largest estimate less the port's, and hindsight.
 
-    The true latency of the served queue's worst task, less the port's largest estimate. So a queue
-    is worth more if its packets will be held up further on.
+    That is `weight` times what the queue's worst task really took beyond its estimate. So among
+    equally urgent queues, the one whose packets will be held up further on is worth more.
     """
     served = log.served_queues()
     delivered = finished[finished["fate"] == DELIVERED]
@@ -74,4 +76,6 @@ def hindsight_gaps(log: Log, finished: Records) -> Floats:
     latency = np.zeros((nets, max(served["worst"].max(), delivered["number"].max(initial=0)) + 1))
     latency[delivered["net"], delivered["number"]] = delivered["latency"]
     surprise = np.clip(latency[log.net, served["worst"]] - served["estimate"], 0, MOST_SURPRISE)
-    return np.asarray(np.maximum(served["estimate"] - log.queues["estimate"].max(axis=1), -4) + surprise)
+    return np.asarray(
+        np.maximum(served["estimate"] - log.queues["estimate"].max(axis=1), -4) + weight * surprise
+    )

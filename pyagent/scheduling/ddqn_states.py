@@ -47,7 +47,9 @@ class QueueTable:
         states = np.zeros((len(agents), self.actions, 2), np.float32)
         choice, input_ = np.nonzero(choices.queues["packets"])
         for feature, name in enumerate(("packets", "estimate")):
-            states[agent[choice], columns[choice, input_], feature] = choices.queues[name][choice, input_] / 10
+            states[agent[choice], columns[choice, input_], feature] = (
+                choices.queues[name][choice, input_] / 10
+            )
         return Encoded(classes, states.reshape(len(agents), -1)[agent], columns)
 
 
@@ -87,19 +89,30 @@ class QueueFeatures:
         observation, count = choices.observation, len(choices.port)
         states = np.zeros((count, self.actions, FEATURES), np.float32)
         ports = observation.ports, observation.known_ports
-        _describe(self._map, observation.slot, choices.net, choices.port, choices.queues, *ports, states)
+        _describe(
+            self._map, observation.slot, choices.net, choices.port, choices.queues, *ports, states
+        )
         columns = np.broadcast_to(np.arange(self.actions), choices.queues.shape)
         return Encoded(np.zeros(count, np.int32), states.reshape(count, -1), columns)
 
 
 def _codes(count: int) -> Floats:
     """[count, CODE] well-spread points. A formula, so that a checkpoint means the same for ever."""
-    return np.cos(np.outer(np.arange(1, count + 1) * 2 * np.pi, np.sqrt([2, 3, 5, 7, 11, 13]))).astype(np.float32)
+    return np.cos(
+        np.outer(np.arange(1, count + 1) * 2 * np.pi, np.sqrt([2, 3, 5, 7, 11, 13]))
+    ).astype(np.float32)
 
 
 @kernel
 def _describe(
-    map_: _Map, slot: int, nets: Ints, indices: Ints, queues: Records, ports: Records, known: Records, states: Floats
+    map_: _Map,
+    slot: int,
+    nets: Ints,
+    indices: Ints,
+    queues: Records,
+    ports: Records,
+    known: Records,
+    states: Floats,
 ) -> None:
     for choice, own in enumerate(queues):
         net, index = nets[choice], indices[choice]
@@ -122,7 +135,11 @@ def _describe(
             state[5] = min((queue.estimate - queue.worst_age) / map_.diameter, 3)
             state[6] = (queue.head_estimate - queue.age) / map_.diameter
             state[7] = queue.worst_destination == port.target
-            state[8], state[9], state[10] = min(older, 3) / 2, queue.joined == 0, slot * map_.slot_unit
+            state[8], state[9], state[10] = (
+                min(older, 3) / 2,
+                queue.joined == 0,
+                slot * map_.slot_unit,
+            )
             if map_.central:
                 _look_ahead(map_, known[net], index, queue.worst_destination, state)
             for at in range(CODE):

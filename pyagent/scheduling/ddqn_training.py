@@ -28,7 +28,9 @@ class DdqnTrainer(Scheduler, Trainer):
         self._agent, self._recipe, self.asked = agent, agent.recipe, agent.asked
         recipe, view, traffic = agent.recipe, agent.view, scenario.traffic
         self._imitates = recipe.imitation > 0 and not traffic.is_random
-        replay = Replay(view.classes, recipe.memory, view.width, view.actions, recipe.alpha, self._imitates)
+        replay = Replay(
+            view.classes, recipe.memory, view.width, view.actions, recipe.alpha, self._imitates
+        )
         update = recipe if self._imitates else recipe.changed({"imitation": 0})
         self._dqn = Dqn(agent.weights, agent.sizes, replay, update)
         tasks = traffic.tasks_per_slot * scenario.slots + len(traffic.arrivals)
@@ -37,10 +39,16 @@ class DdqnTrainer(Scheduler, Trainer):
         self._least_cost = np.full(1, np.inf)
 
     def train_round(
-        self, round_: int, play: Play, seeds: Callable[[int], list[int]], random: np.random.Generator
+        self,
+        round_: int,
+        play: Play,
+        seeds: Callable[[int], list[int]],
+        random: np.random.Generator,
     ) -> Metrics:
         recipe, self._random = self._recipe, random
-        for at, episodes in enumerate(np.reshape(seeds(self._bursts * self._networks), (self._bursts, -1))):
+        for at, episodes in enumerate(
+            np.reshape(seeds(self._bursts * self._networks), (self._bursts, -1))
+        ):
             burst = round_ * self._bursts + at
             progress = burst / max(1, recipe.rounds * self._bursts - 1)
             self._epsilon = max(recipe.least_epsilon, recipe.epsilon * recipe.epsilon_decay**burst)
@@ -52,7 +60,10 @@ class DdqnTrainer(Scheduler, Trainer):
                 continue
             log = Log(*map(np.concatenate, zip(*self._logs, strict=True)))
             self._remember(log, np.concatenate(self._finished))
-            rate, beta = recipe.rate_at(progress / recipe.decay_share), recipe.beta + (1 - recipe.beta) * progress
+            rate, beta = (
+                recipe.rate_at(progress / recipe.decay_share),
+                recipe.beta + (1 - recipe.beta) * progress,
+            )
             for _ in range(recipe.updates or len(np.unique(log.slot))):
                 self._dqn.update(recipe.batch, rate, random, beta)
             self._dqn.publish()
@@ -72,11 +83,23 @@ class DdqnTrainer(Scheduler, Trainer):
         count, held = len(values), choices.queues["packets"] > 0
         allowed = held if self._recipe.shared else encoded.columns >= 0
         at_random = np.where(allowed, self._random.random(values.shape), -1).argmax(axis=1)
-        tried = np.where(self._random.random(count) < self._epsilon, at_random, values.argmax(axis=1))
+        tried = np.where(
+            self._random.random(count) < self._epsilon, at_random, values.argmax(axis=1)
+        )
         best = np.where(held, values, -np.inf).argmax(axis=1)
         served = np.where(held[np.arange(count), tried], tried, best)
         slots = np.full(count, choices.observation.slot)
-        self._logs.append(Log(choices.net + self._first_net, choices.port, slots, choices.queues, *encoded, tried, served))
+        self._logs.append(
+            Log(
+                choices.net + self._first_net,
+                choices.port,
+                slots,
+                choices.queues,
+                *encoded,
+                tried,
+                served,
+            )
+        )
         self.decisions += count
         return np.asarray(np.arange(values.shape[1]) == served[:, None])
 
@@ -88,7 +111,7 @@ class DdqnTrainer(Scheduler, Trainer):
         recipe, replay = self._recipe, self._dqn.replay
         following = rewards.next_choices(log)
         if recipe.hindsight:
-            reward = rewards.hindsight_gaps(log, finished)
+            reward = rewards.hindsight_gaps(log, finished, recipe.hindsight)
         elif self._agent.central:
             reward = rewards.latency_rises(log, finished, following)
         else:
@@ -100,10 +123,15 @@ class DdqnTrainer(Scheduler, Trainer):
                 return
             replay.clear()
             rows = rows[log.net == best]
-        valid = self._by_column(log, log.queues["packets"] > 0 if recipe.shared else log.columns >= 0)
+        valid = self._by_column(
+            log, log.queues["packets"] > 0 if recipe.shared else log.columns >= 0
+        )
         taught = self._by_column(log, np.arange(log.columns.shape[1]) == log.served[:, None])
         missed = rows[(log.tried != log.served)[rows]]
-        for some, inputs, penalty in (rows, log.served, 0.0), (missed, log.tried, recipe.empty_penalty):
+        for some, inputs, penalty in (
+            (rows, log.served, 0.0),
+            (missed, log.tried, recipe.empty_penalty),
+        ):
             later = following[some]
             transitions = Transitions(
                 log.states[some],
@@ -118,7 +146,9 @@ class DdqnTrainer(Scheduler, Trainer):
 
     def _better_episode(self, finished: Records) -> int | None:
         """The best one, unless an earlier was better: least maximum latency, fewest tasks at it."""
-        latency = np.where(finished["fate"] == DELIVERED, finished["latency"], 1e3 + finished["latency"])
+        latency = np.where(
+            finished["fate"] == DELIVERED, finished["latency"], 1e3 + finished["latency"]
+        )
         costs = np.full(self._next_net, -np.inf)
         np.logaddexp.at(costs, finished["net"], 4 * latency)
         if costs.min() > self._least_cost[0] + 1e-9:

@@ -76,7 +76,9 @@ class Optimal(MedHa):
     def remarks(self, metrics: Metrics) -> dict[str, Any]:
         solutions = [self._solutions[seed] for seed in self._seeds]
         if [each.latency for each in solutions] != metrics.episodes["max_latency"].tolist():
-            raise RunError("the simulator's replay of the optimal schedule differs from the solver's")
+            raise RunError(
+                "the simulator's replay of the optimal schedule differs from the solver's"
+            )
         proved = [each.latency == each.lower_bound for each in solutions]
         return {
             "proved": all(proved),

@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 from itertools import combinations, pairwise
 from typing import Any, NamedTuple
 
+import numpy as np
 from ortools.sat.python import cp_model
 
 from pyagent.errors import InputError
@@ -62,9 +63,11 @@ class _Hop:
 def solve(network: Network, journeys: Mapping[int, Journey], seconds: float) -> Solution:
     """Look for a schedule that beats `journeys`, all of which were delivered."""
     known = max((j.slots[-1] - j.birth for j in journeys.values()), default=0)
-    paths = {n: [int(network.port_between[hop]) for hop in pairwise(j.path)] for n, j in journeys.items()}
+    paths = {
+        n: [int(network.port_between[hop]) for hop in pairwise(j.path)] for n, j in journeys.items()
+    }
     least = {n: int(network.delay[path].sum()) for n, path in paths.items()}
-    floor = max(least.values(), default=0)
+    floor = _single_port_bound(network, journeys, paths)
     if floor == known:
         return Solution(None, known, known)
     if (cells := sum(len(paths[n]) * (known - least[n]) for n in paths)) > MAX_CELLS:
@@ -79,7 +82,9 @@ def solve(network: Network, journeys: Mapping[int, Journey], seconds: float) -> 
     for number, journey in sorted(journeys.items()):
         hop, ready, delay = None, journey.birth, 0
         for port in paths[number]:
-            hop = _Hop(number, journey.size, port, hop, delay, ready, ready + known - 1 - least[number])
+            hop = _Hop(
+                number, journey.size, port, hop, delay, ready, ready + known - 1 - least[number]
+            )
             _add_hop(model, hop)
             at_port[port].append(hop)
             delay = int(network.delay[port])
@@ -110,6 +115,29 @@ def solve(network: Network, journeys: Mapping[int, Journey], seconds: float) -> 
         for hop in hops
     }
     return Solution(schedule, solver.value(latency), lower_bound)
+
+
+def _single_port_bound(
+    network: Network, journeys: Mapping[int, Journey], paths: Mapping[int, list[int]]
+) -> int:
+    """A lower bound from each port alone, as if no task waited anywhere else. It proves most runs.
+
+    Of the tasks that cannot be there before a slot and are at least so urgent, one is sent last.
+    """
+    visits = defaultdict(list)
+    for number, path in paths.items():
+        journey, ahead = journeys[number], np.cumsum(network.delay[path]).tolist()
+        for port, behind in zip(path, [0, *ahead], strict=False):
+            urgency = ahead[-1] - behind - journey.birth
+            visits[port].append((urgency, journey.birth + behind, journey.size))
+    bound = 0
+    for port, tasks in visits.items():
+        urgency, ready, size = np.array(sorted(tasks, reverse=True)).T
+        for slot in np.unique(ready):
+            late = ready >= slot
+            last_sent = slot + (np.cumsum(size[late]) - 1) // network.capacity[port]
+            bound = max(bound, int((last_sent + urgency[late]).max()))
+    return bound
 
 
 def _add_hop(model: Any, hop: _Hop) -> None:
@@ -145,7 +173,9 @@ def _add_port(model: Any, hops: list[_Hop], capacity: int) -> None:
         queues[hop.before.port if hop.before else -1].append(hop)
     for queue in queues.values():
         for older, younger in combinations(queue, 2):
-            shared = range(max(older.ready_from, younger.ready_from), min(older.last, younger.last) + 1)
+            shared = range(
+                max(older.ready_from, younger.ready_from), min(older.last, younger.last) + 1
+            )
             if not shared:
                 continue
             # A queue is FIFO, and tasks that arrive in one slot join in task order.
@@ -154,7 +184,9 @@ def _add_port(model: Any, hops: list[_Hop], capacity: int) -> None:
             model.add(older.ready_slot() > younger.ready_slot()).only_enforce_if(~in_order)
             for slot in shared:
                 for first, second, holds in (older, younger, in_order), (younger, older, ~in_order):
-                    model.add(second.sent(slot) <= second.size * first.done(slot)).only_enforce_if(holds)
+                    model.add(second.sent(slot) <= second.size * first.done(slot)).only_enforce_if(
+                        holds
+                    )
 
 
 def _add_buffers(model: Any, network: Network, at_port: Mapping[int, list[_Hop]]) -> None:
@@ -163,7 +195,9 @@ def _add_buffers(model: Any, network: Network, at_port: Mapping[int, list[_Hop]]
         hops = [hop for port in ports for hop in at_port.get(port, [])]
         for slot, active in _by_slot(hops).items():
             if sum(hop.size for hop in active) > (buffer := int(network.buffer[router])):
-                model.add(sum(hop.size * hop.ready(slot) - hop.sent(slot - 1) for hop in active) <= buffer)
+                model.add(
+                    sum(hop.size * hop.ready(slot) - hop.sent(slot - 1) for hop in active) <= buffer
+                )
 
 
 def _by_slot(hops: list[_Hop]) -> dict[int, list[_Hop]]:

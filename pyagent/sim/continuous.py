@@ -64,7 +64,11 @@ class Continuous(Simulator):
         by_source = np.ndim(table.weights) == 3
         shape = (network.routers,) * by_source + (network.ports, network.routers)
         weights = checked(table.weights, shape, "router").astype(np.float32).ravel()
-        if not self._table or table.split != self._table.split or len(weights) != len(self._weights):
+        if (
+            not self._table
+            or table.split != self._table.split
+            or len(weights) != len(self._weights)
+        ):
             action["table"] = np.array([by_source, table.split], np.int32)
             self._weights = np.zeros_like(weights)
         cells = np.flatnonzero(weights != self._weights)
@@ -92,7 +96,9 @@ class Continuous(Simulator):
         try:
             slot = self._clock["slot"] = int(report["slot"][0])
             ports, routers = self.state.ports[0], self.state.routers[0]
-            ports["up"], ports["backlog"], ports["sent"], ports["served"] = report["ports"].reshape(-1, 4).T
+            ports["up"], ports["backlog"], ports["sent"], ports["served"] = (
+                report["ports"].reshape(-1, 4).T
+            )
             routers["used"] = report["buffers"]
             routers["born"], routers["dropped"], generated = report["routers"].reshape(3, -1)
             routers["generated"] += generated
@@ -112,7 +118,11 @@ class Continuous(Simulator):
         if len(rows):
             latencies = report["latencies"]
             routers, fates = rows[:, [2, 5, 6]].max(), rows[:, 3].max()
-            if not (min(rows.min(), latencies.min()) >= 0 and routers < self.network.routers and fates < len(FATES)):
+            if not (
+                min(rows.min(), latencies.min()) >= 0
+                and routers < self.network.routers
+                and fates < len(FATES)
+            ):
                 raise ValueError("a packet that cannot be")
             for name, column in zip(_FINISHED_COLUMNS, rows.T, strict=True):
                 finished[name] = column
@@ -126,7 +136,11 @@ class Continuous(Simulator):
         if not len(queued):
             return
         network = self.network
-        if queued.min() < 0 or queued[:, 4].max() >= network.routers or queued[:, 1].max() > network.router_ports.shape[1]:
+        if (
+            queued.min() < 0
+            or queued[:, 4].max() >= network.routers
+            or queued[:, 1].max() > network.router_ports.shape[1]
+        ):
             raise ValueError("a queued packet that cannot be")
         self.state = with_room(self.state, len(queued))
         tasks = self.state.tasks[: len(queued)]

@@ -39,7 +39,9 @@ def export(scenario: Scenario, seed: int = 1) -> str:
         text.writelines(" ".join(map(repr, row)) + "\n" for row in rows)
 
     section("routers", network.buffer)
-    rate, delay = (network.capacity, network.delay) if slotted else (network.rate, network.propagation)
+    rate, delay = (
+        (network.capacity, network.delay) if slotted else (network.rate, network.propagation)
+    )
     section("ports", network.origin, network.target, rate, delay, network.cost)
     section("arrivals", *traffic.arrivals.T)
     section("listed_flows", traffic.burst.astype(np.int32))

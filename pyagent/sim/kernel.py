@@ -9,7 +9,6 @@ from typing import Any
 from pyagent.arrays import Floats, Ints, Records
 from pyagent.jit import inline, kernel
 from pyagent.sim.state import (
-    Ask,
     BUFFER_FULL,
     DELIVERED,
     HOP_LIMIT,
@@ -18,6 +17,7 @@ from pyagent.sim.state import (
     NONE,
     OSPF,
     UNROUTED,
+    Ask,
     State,
 )
 

@@ -48,7 +48,10 @@ class Ns3(SlottedSimulator):
         kernel.advance(self.state, births, until)
         if table is not None:
             routers = self.network.routers
-            if len(table) != routers**2 or not -1 <= table.min() <= table.max() < self.network.ports:
+            if (
+                len(table) != routers**2
+                or not -1 <= table.min() <= table.max() < self.network.ports
+            ):
                 raise self.program.connection.failure("reported an ill-formed OSPF table")
             self.state.ospf[0] = table.reshape(routers, routers)
         differing = _first_difference(

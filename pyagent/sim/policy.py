@@ -80,9 +80,8 @@ class Policy:
         self.scenario = scenario
         self.network = scenario.network
 
-    def tune(self) -> bool:
-        """Do any slow preparation, such as fitting to the traffic matrix. True if there was one."""
-        return False
+    def tune(self) -> None:
+        """Do any slow preparation, such as fitting to the traffic matrix. It counts as training."""
 
     def reset(self, seeds: Sequence[int]) -> None:
         """A batch of episodes begins, with one network for each seed."""

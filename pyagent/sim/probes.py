@@ -59,7 +59,9 @@ class Probes:
         table = paths.ospf_ports(network, observation.converged_up[0])
         self._ospf: Ints = table[:, self._destination].T
         weights = (table[network.origin] == np.arange(network.ports)[:, None]).astype(np.float32)
-        self._ospf_weights: Floats = np.tile(weights, (network.routers, 1, 1)) if self._by_source else weights
+        self._ospf_weights: Floats = (
+            np.tile(weights, (network.routers, 1, 1)) if self._by_source else weights
+        )
 
     def _ports(self, answer: object, observation: Observation) -> Ints:
         network = self._network

@@ -66,7 +66,10 @@ class Simulator(ABC):
         changes = np.empty((0, 4), np.int32)
         if failures.outages or failures.every:
             changes = np.concatenate(
-                [np.insert(link_changes(scenario, seed), 1, net, 1) for net, seed in enumerate(seeds)]
+                [
+                    np.insert(link_changes(scenario, seed), 1, net, 1)
+                    for net, seed in enumerate(seeds)
+                ]
             )
             changes = changes[np.argsort(changes[:, 0], kind="stable")]
         tables = (len(seeds) if len(changes) else 1) if uses_ospf else 0
@@ -100,7 +103,9 @@ class Simulator(ABC):
             self._history.append((ports.copy(), routers.copy()))
             known = self._history[0]
         ospf = self._converged_up, self._convergences
-        self.observation = Observation(slot, tasks, finished, ports, routers, *known, *ospf, self._held)
+        self.observation = Observation(
+            slot, tasks, finished, ports, routers, *known, *ospf, self._held
+        )
 
     def _held(self) -> Ints:
         held = np.zeros((*self.state.routers.shape, self.network.routers), np.int32)
@@ -125,7 +130,9 @@ def checked(answer: object, shape: tuple[int, ...], who: str) -> Array:
     try:
         array = np.asarray(answer)
     except ValueError:
-        raise RunError(f"the {who} must return an array of shape {shape}, not a ragged one") from None
+        raise RunError(
+            f"the {who} must return an array of shape {shape}, not a ragged one"
+        ) from None
     if array.shape != shape or array.dtype.kind not in "iufb":
         raise RunError(
             f"the {who} must return numbers of shape {shape}, "

@@ -49,8 +49,7 @@ PORT = record(
     longs="carried",  # packets, in the slots that count
 )
 ROUTER = record(
-    "buffer used"
-    " born dropped",  # packets, in this slot
+    "buffer used born dropped",  # packets, in this slot
     longs="generated",  # packets, in the slots that count
 )
 QUEUE = record(

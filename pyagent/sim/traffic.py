@@ -55,7 +55,9 @@ class Sources:
         if len(parts) == 1 and self._networks == 1:
             return parts[0], end
         births = np.concatenate([np.empty((0, BIRTH_COLUMNS), np.int32), *parts])
-        return births.take(np.argsort((births[:, 0] - start).astype(np.int16), kind="stable"), 0), end
+        return births.take(
+            np.argsort((births[:, 0] - start).astype(np.int16), kind="stable"), 0
+        ), end
 
     def _draw_flows(self, net: int, period: int, start: int, end: int) -> Ints:
         traffic, random = self._scenario.traffic, self._randoms[net]

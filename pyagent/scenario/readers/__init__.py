@@ -32,12 +32,12 @@ _DEMANDS: dict[str, Callable[[Path], list[Demand]]] = {
 }
 
 
-def is_source(name: str) -> bool:
-    return bool(_CATALOGUE_NAME.fullmatch(name) or Path(name).suffix)
+def is_catalogue_name(name: str) -> bool:
+    return bool(_CATALOGUE_NAME.fullmatch(name))
 
 
 def read_topology(source: str, folder: Path) -> Topology:
-    if _CATALOGUE_NAME.fullmatch(source):
+    if is_catalogue_name(source):
         return graphs.read_catalogue(source)
     return _read(folder / source, _TOPOLOGIES)
 

@@ -18,9 +18,7 @@ T = TypeVar("T")
 Row = tuple[int, list[str]]
 """A line number and its cells."""
 
-_ENDS = {"from": "from", "source": "from", "src": "from"} | {
-    name: "to" for name in ("to", "target", "destination", "dest", "dst")
-}
+_ENDS = {"from": "from", "source": "from", "src": "from"} | dict.fromkeys(("to", "target", "destination", "dest", "dst"), "to")
 _LINK_COLUMNS = _ENDS | {
     "capacity": "capacity",
     "bandwidth": "capacity",

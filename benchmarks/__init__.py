@@ -1,0 +1,1 @@
+"""Benchmarks and studies. The docs quote what they print."""

@@ -1,0 +1,78 @@
+"""The Python interface to `pyagent compare` and `pyagent train`."""
+
+import os
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import Any, Literal
+
+from pyagent.experiment import comparison
+from pyagent.experiment.comparison import Policies
+from pyagent.experiment.job import Options
+from pyagent.experiment.results import Row
+from pyagent.experiment.stored import load_results as _load_results
+from pyagent.experiment.teaching import plan_training, train_to_file
+from pyagent.learning.training import Curve
+from pyagent.report import folder
+from pyagent.scenario.load import ScenarioSource, as_scenario
+from pyagent.scenario.model import Scenario
+
+Backend = Literal["ns3", "mock"]
+RecipeName = Literal["fast", "paper"]
+
+
+def compare(
+    scenario: Scenario | ScenarioSource,
+    routers: Policies = (),
+    schedulers: Policies = (),
+    *,
+    backend: Backend = "ns3",
+    seeds: int = comparison.DEFAULT_SEEDS,
+    load: float | Sequence[float] | None = None,
+    recipe: RecipeName = "fast",
+    settings: Mapping[str, Any] | None = None,
+    train_backend: Backend = "mock",
+    workers: int | None = None,
+    out: str | os.PathLike[str] | None = None,
+    overwrite: bool = False,
+    **changes: Any,
+) -> list[Row]:
+    """One row for each load, router, scheduler and seed, as `pandas.DataFrame` takes them.
+
+    A policy is a name, as in the command, or a class. `changes` are `load_scenario`'s keywords.
+    """
+    loads = load if isinstance(load, Sequence) else [load]
+    scenarios = [as_scenario(scenario, load=each, **changes) for each in loads]
+    options = Options(backend, recipe, settings or {}, train_backend)
+    jobs = comparison.plan(scenarios, routers, schedulers, seeds, options)
+    if out:
+        folder.claim(Path(out), overwrite)
+    results = comparison.in_order(list(comparison.run(jobs, workers)), jobs)
+    if out:
+        folder.write(Path(out), results, jobs)
+    return [result.row for result in results]
+
+
+def train(
+    scenario: Scenario | ScenarioSource,
+    out: str | os.PathLike[str],
+    *,
+    router: str | None = None,
+    scheduler: str | None = None,
+    backend: Backend = "mock",
+    seed: int = 1,
+    recipe: RecipeName = "fast",
+    settings: Mapping[str, Any] | None = None,
+    resume: bool = False,
+    overwrite: bool = False,
+    **changes: Any,
+) -> Curve:
+    """Train the scheduler if one is given, else the router. Returns a row for each round."""
+    resolved = as_scenario(scenario, **changes)
+    training = plan_training(resolved, router, scheduler, seed, backend, recipe, settings)
+    train_to_file(training, Path(out), resume, overwrite)
+    return training.curve
+
+
+def load_results(path: str | os.PathLike[str]) -> list[Row]:
+    """The rows in a results.json of this or any earlier release."""
+    return [result.row for result in _load_results(Path(path))]

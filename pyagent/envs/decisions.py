@@ -1,0 +1,177 @@
+"""One decision as an environment presents it, with the default observations and reward."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from pyagent.arrays import Array, Bools, Floats, Records
+from pyagent.scenario import paths
+from pyagent.scenario.model import Scenario
+from pyagent.sim.policy import Choices, Observation
+from pyagent.sim.state import DELIVERED, NO_ROUTE
+
+DROP_PENALTY = 10.0
+INVALID_PENALTY = 1.0
+LARGEST_FEATURE = 10.0
+ROUTE_FEATURES, QUEUE_FEATURES = 4, 5  # for each action
+
+
+class Board:
+    """A slot's routing decisions so far, which the next ones should take into account."""
+
+    def __init__(self, scenario: Scenario) -> None:
+        self.network = network = scenario.network
+        self.transit = scenario.transit
+        self.distance = paths.distances(network, self.transit)
+        """[router, destination] slots through an empty network."""
+        self.degree = int(network.degree.max())
+
+    def begin_slot(self, observation: Observation) -> None:
+        self.observation = observation
+        self.routed = np.zeros(observation.ports.shape)
+        """[net, port] packets given to it in this slot."""
+        self.coming = np.zeros(observation.routers.shape)
+        """[net, router] packets sent its way in this slot, and not to be delivered there."""
+
+
+@dataclass(frozen=True)
+class Decision:
+    """Either a task needs one of its router's ports, or a port needs one of its inputs."""
+
+    board: Board
+    net: int
+    router: int
+    task: Any = None
+    """A TASK record."""
+    port: int | None = None
+    queues: Records | None = None
+    """[input] QUEUE"""
+
+    @property
+    def ports(self) -> Array:
+        """The router's own, in the order of the routing actions."""
+        network = self.board.network
+        return network.router_ports[self.router, : network.degree[self.router]]
+
+    def mask(self, actions: int) -> Bools:
+        mask = np.zeros(actions, bool)
+        if self.queues is not None:
+            mask[: len(self.queues)] = self.queues["packets"] > 0
+        else:
+            mask[: len(self.ports)] = self.board.observation.ports["up"][self.net, self.ports]
+        return mask
+
+    def delays(self) -> tuple[Floats, Floats]:
+        """[own port] the slots that it adds to the task's shortest path, and the wait there."""
+        board, ports, destination = self.board, self.ports, self.task["destination"]
+        beyond = board.distance[board.network.target[ports], destination]
+        ahead = board.observation.ports["backlog"][self.net, ports] + board.routed[self.net, ports]
+        detour = board.transit[ports] + beyond - board.distance[self.router, destination]
+        return detour, ahead / board.network.capacity[ports]
+
+    def resolve(self, action: int) -> tuple[int, bool]:
+        """The action to take, and whether it is the one given: an invalid one is replaced."""
+        mask = self.mask(self.board.degree + 1)
+        if 0 <= action < len(mask) and mask[action]:
+            return action, True
+        costs = self.delays()[0] if self.queues is None else self.queues["joined"]
+        return int(np.where(mask[: len(costs)], costs, np.inf).argmin()), False
+
+    def commit_route(self, action: int) -> int:
+        """Note the choice on the board, and return the next hop."""
+        board, port = self.board, self.ports[action]
+        hop = int(board.network.target[port])
+        if not board.observation.ports["up"][self.net, port]:
+            return NO_ROUTE
+        if not board.observation.probing:
+            board.routed[self.net, port] += self.task["size"]
+            board.coming[self.net, hop] += self.task["size"] * (hop != self.task["destination"])
+        return hop
+
+
+class Outcome(NamedTuple):
+    """What a reward is computed from."""
+
+    decision: Decision | None
+    """None if the agent had nothing to decide in this step."""
+    action: int
+    valid: bool
+    cost: float
+    """In slots: a port's detour and wait, or how far a queue's estimate was below the largest."""
+    finished: Records
+    """[task] FINISHED: all in this network that were delivered or dropped during the step."""
+
+
+Observe = Callable[[Decision], Array]
+Reward = Callable[[Outcome], float]
+
+
+def of_choices(board: Board, choices: Choices) -> list[Decision]:
+    places = zip(choices.net.tolist(), choices.port.tolist(), choices.queues, strict=True)
+    return [
+        Decision(board, net, int(board.network.origin[port]), None, port, queues)
+        for net, port, queues in places
+    ]
+
+
+def immediate_cost(decision: Decision, action: int) -> float:
+    if decision.queues is None:
+        return float(sum(each[action] for each in decision.delays()))
+    return float(decision.queues["estimate"].max() - decision.queues["estimate"][action])
+
+
+def default_reward(outcome: Outcome) -> float:
+    drops = np.count_nonzero(outcome.finished["fate"] != DELIVERED)
+    return float(-outcome.cost - INVALID_PENALTY * (not outcome.valid) - DROP_PENALTY * drops)
+
+
+def routing_observation(decision: Decision) -> Floats:
+    """For each action: valid, detour, wait, and the next router's fill with this task.
+
+    Then the router and the destination, one-hot. All zeros for a scheduling decision.
+    """
+    board, task = decision.board, decision.task
+    routers = board.network.routers
+    by_action, places = np.zeros((board.degree, ROUTE_FEATURES)), np.zeros((2, routers))
+    if task is not None:
+        beyond = board.network.target[decision.ports]
+        known = board.observation.known_routers[decision.net, beyond]
+        fill = (known["used"] + board.coming[decision.net, beyond] + task["size"]) / known["buffer"]
+        columns = (
+            decision.mask(len(beyond)),
+            *decision.delays(),
+            fill * (beyond != task["destination"]),
+        )
+        by_action[: len(beyond)] = np.transpose(columns)
+        places[0, decision.router] = places[1, task["destination"]] = 1
+    return _features(by_action, places)
+
+
+def scheduling_observation(decision: Decision) -> Floats:
+    """For each input: valid, slots of backlog, the largest estimate / 10, how far that is below
+    the port's largest, and the head's age / 10. Then the port, one-hot.
+
+    All zeros for a routing decision.
+    """
+    board, queues = decision.board, decision.queues
+    by_action, place = np.zeros((board.degree + 1, QUEUE_FEATURES)), np.zeros(board.network.ports)
+    if queues is not None:
+        held, estimate = queues["packets"] > 0, queues["estimate"]
+        backlog = queues["packets"] / board.network.capacity[decision.port]
+        by_action[:] = np.transpose(
+            (held, backlog, estimate / 10, held * (estimate.max() - estimate), queues["age"] / 10)
+        )
+        place[decision.port] = 1
+    return _features(by_action, place)
+
+
+def joint_observation(decision: Decision) -> Floats:
+    return np.concatenate([routing_observation(decision), scheduling_observation(decision)])
+
+
+def _features(*parts: Floats) -> Floats:
+    return (
+        np.concatenate([part.ravel() for part in parts]).clip(0, LARGEST_FEATURE).astype(np.float32)
+    )

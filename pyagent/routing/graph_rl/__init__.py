@@ -1,0 +1,1 @@
+"""graph-rl: one trained router for any network."""

@@ -1,0 +1,60 @@
+"""Split each router's tasks as a multi-commodity flow LP does, for the mean traffic matrix."""
+
+import numpy as np
+from scipy import sparse
+from scipy.optimize import linprog
+
+from pyagent.arrays import Array, Bools, Floats
+from pyagent.errors import RunError
+from pyagent.routing.congestion import KNEES, SLOPES, Congestion
+from pyagent.routing.static import StaticRouter
+from pyagent.scenario import paths
+from pyagent.scenario.bound import MAX_EXACT_VARIABLES, FlowProgram, bound
+from pyagent.sim.policy import Split
+
+
+class LpSplit(StaticRouter):
+    """The bound's constraints, with delay as the objective, so that no path is long without need.
+
+    It is solved again when OSPF reconverges. Past the exact LP's size, it takes the flows of the
+    approximate bound, and falls back to shortest paths where a failure cuts those.
+    """
+
+    split = Split.CONNECTION
+
+    def weights(self, up: Bools) -> Array:
+        network, congestion = self.network, Congestion(self.scenario)
+        lengths = np.where(up, congestion.transit, np.inf)
+        demand = congestion.demand * np.isfinite(paths.distances(network, lengths))
+        shortest = paths.on_shortest_path(network, lengths)
+        program = FlowProgram(network, demand)
+        if not program.variables:
+            return shortest
+        if program.variables <= MAX_EXACT_VARIABLES:
+            flows = _least_delay_flows(program, congestion, up)
+        else:
+            flows = bound(network, demand, self.scenario.timing).flows
+            flows[:, flows[~up].any(axis=0)] = 0
+        flows[flows < 1e-9 * demand.sum()] = 0
+        leaving = np.zeros(demand.shape)
+        np.add.at(leaving, network.origin, flows)
+        return np.where(leaving[network.origin] > 0, flows, shortest)
+
+
+def _least_delay_flows(program: FlowProgram, congestion: Congestion, up: Bools) -> Floats:
+    """After the flows come each resource's utilisation, in one piece for each slope."""
+    balance, supply = program.conservation()
+    resources = congestion.use.shape[0]
+    pieces = sparse.hstack([-sparse.eye_array(resources)] * len(SLOPES))
+    widths = np.append(np.diff(KNEES)[:-1], np.inf)
+    count = len(program.destinations)
+    most = np.concatenate([np.tile(np.where(up, np.inf, 0), count), widths.repeat(resources)])
+    result = linprog(
+        np.concatenate([np.tile(congestion.transit, count), SLOPES.repeat(resources)]),
+        A_eq=sparse.block_array([[balance, None], [program.summed(congestion.use), pieces]]),
+        b_eq=np.append(supply, np.zeros(resources)),
+        bounds=np.column_stack([np.zeros(len(most)), most]),
+    )
+    if result.x is None:
+        raise RunError(f"the LP for lp-split failed: {result.message}")
+    return program.flows(result.x)

@@ -1,0 +1,92 @@
+import json
+import struct
+import subprocess
+import sys
+import time
+from pathlib import Path
+
+import numpy as np
+
+from pyagent.experiment.registry import Spec
+from pyagent.scenario.load import as_scenario
+from pyagent.sim.backends import open_simulator
+from pyagent.sim.loop import run_episodes
+from pyagent.sim.policy import Router, Scheduler
+from pyagent.sim.state import OSPF
+from pyagent.sim.trace import Trace
+
+ROOT = Path(__file__).parent.parent
+COMMAND = str(Path(sys.executable).with_name("pyagent"))
+
+
+def scenario(links, arrivals=(), flows=(), failures=None, run=None, traffic=None, **network):
+    """A link is "AB" or ("AB", its keys); an arrival (slot, "AB", size); a flow ("AB", mean)."""
+    links = [(link, {}) if isinstance(link, str) else link for link in links]
+    listed = {
+        "arrivals": [{"slot": slot, "from": a, "to": b, "size": size} for slot, (a, b), size in arrivals],
+        "flows": [{"from": a, "to": b, "mean": mean} for (a, b), mean in flows],
+    }
+    return {
+        "network": {"buffer": 100, "capacity": 1, "delay": 1} | network | {"links": [{"between": list(ends)} | keys for ends, keys in links]},
+        "traffic": listed | (traffic or {}),
+        "failures": failures or {},
+        "run": run or {},
+    }
+
+
+class AskedOspf(Router):
+    """OSPF, asked in every slot, so that a trace sees each hop."""
+
+    uses_ospf = fixed_routes = True
+
+    def route(self, observation):
+        return np.full(len(observation.tasks), OSPF)
+
+
+def play(written, backend="mock", router=AskedOspf, scheduler="fifo", seed=1, options=()):
+    """One episode's journeys by task number, and its metrics."""
+    resolved, trace = as_scenario(written), Trace()
+    routing = Spec.parse(router, Router).make(resolved)
+    scheduling = Spec.parse(scheduler, Scheduler).make(resolved)
+    with open_simulator(resolved, backend, options) as simulator:
+        if hasattr(scheduling, "foresee"):
+            scheduling.foresee(simulator, routing, [seed])
+        metrics = run_episodes(simulator, routing, scheduling, [seed], watch=trace)
+    return trace.episodes[0], metrics
+
+
+def ends(journeys):
+    return [(journeys[number].fate, journeys[number].end) for number in sorted(journeys)]
+
+
+def without_times(rows):
+    return [{k: v for k, v in row.items() if not k.endswith("_seconds")} for row in rows]
+
+
+def pyagent_command(*words, **options):
+    return subprocess.run([COMMAND, *map(str, words)], capture_output=True, text=True, timeout=600, **options)
+
+
+def pyagent_json(*words, **options):
+    done = pyagent_command(*words, "--json", **options)
+    assert done.returncode == 0, done.stderr
+    return json.loads(done.stdout)
+
+
+def wait_for(condition, seconds=120):
+    deadline = time.monotonic() + seconds
+    while not (found := condition()):
+        assert time.monotonic() < deadline, "waited in vain"
+        time.sleep(0.02)
+    return found
+
+
+def captured(path):
+    """(seconds, source address, UDP payload) for each frame of a PPP capture."""
+    content, at, frames = path.read_bytes(), 24, []
+    while at < len(content):
+        seconds, micros, length, _ = struct.unpack_from("<4I", content, at)
+        frame = content[at + 16 : at + 16 + length]
+        frames.append((seconds + micros / 1e6, ".".join(map(str, frame[14:18])), frame[30:]))
+        at += 16 + length
+    return frames
