@@ -20,9 +20,13 @@ def stock_input(network: Network, packets: Ints) -> str:
     for port in range(0, network.ports, 2):
         rate = round(8 * network.packet_bytes * network.rate[port] / network.slot_seconds)
         delay = round(1e9 * network.slot_seconds * network.propagation[port])
-        lines.append(f"{network.origin[port]} {network.target[port]} {rate} {delay} {network.cost[port]}")
+        lines.append(
+            f"{network.origin[port]} {network.target[port]} {rate} {delay} {network.cost[port]}"
+        )
     return "\n".join(lines + [" ".join(map(str, packet)) for packet in packets.tolist()])
 
 
 def run_stock(text: str) -> str:
-    return subprocess.run([stock_program()], input=text, capture_output=True, text=True, check=True).stdout
+    return subprocess.run(
+        [stock_program()], input=text, capture_output=True, text=True, check=True
+    ).stdout

@@ -15,11 +15,10 @@ from pyagent.routing.q_routing import QRouting
 from pyagent.routing.queue_aware import QueueAware
 from pyagent.scenario.generated import generated_scenario
 from pyagent.scenario.model import Scenario
-from pyagent.scheduling.rules import Fifo
 from pyagent.sim import seeds
 from pyagent.sim.loop import run_episodes
 from pyagent.sim.mock import Mock
-from pyagent.sim.policy import Router
+from pyagent.sim.policy import Fifo, Router
 
 WORLDS = 80
 Values = dict[str, float]
@@ -41,7 +40,10 @@ def q_routing(scenario: Scenario, values: Values) -> Router:
 
 SEARCHES: dict[str, tuple[Callable[[Scenario, Values], Router], Values]] = {
     "queue-aware": (heuristic(QueueAware), {"own_queue": 1, "far_queue": 1, "fill": 1}),
-    "backpressure": (heuristic(Backpressure), {"own_queue": 1, "same_destination": 0.5, "any_destination": 0.1}),
+    "backpressure": (
+        heuristic(Backpressure),
+        {"own_queue": 1, "same_destination": 0.5, "any_destination": 0.1},
+    ),
     "q-routing": (q_routing, {"step": 0.5, "echo": 0.125, "full_cost": 2}),
 }
 
@@ -51,7 +53,10 @@ def tune(make: Callable[[Scenario, Values], Router], values: Values) -> Values:
     worlds = [(seed, Mock(generated_scenario(seed))) for seed in seeds.training(0, 0, WORLDS)]
 
     def cost(trial: Values) -> float:
-        runs = (run_episodes(mock, make(mock.scenario, trial), Fifo(mock.scenario), [seed]) for seed, mock in worlds)
+        runs = (
+            run_episodes(mock, make(mock.scenario, trial), Fifo(mock.scenario), [seed])
+            for seed, mock in worlds
+        )
         return float(np.mean([costs(metrics) for metrics in runs]))
 
     least = cost(values)

@@ -46,9 +46,10 @@ def compare(
     jobs = comparison.plan(scenarios, routers, schedulers, seeds, options)
     if out:
         folder.claim(Path(out), overwrite)
-    results = comparison.in_order(list(comparison.run(jobs, workers)), jobs)
-    if out:
-        folder.write(Path(out), results, jobs)
+    with comparison.keeping(
+        jobs, lambda found: folder.write(Path(out), found, jobs) if out else None
+    ) as results:
+        results.extend(comparison.run(jobs, workers))
     return [result.row for result in results]
 
 

@@ -40,6 +40,12 @@ def _compile(function: F, **options: Any) -> F:
 @cache
 def _kernel_cache() -> str:
     """numba notices a change only in a kernel's own file, so key the folder by the shared ones."""
-    shared = ("jit.py", "sim/state.py", "learning/forward.py", "routing/shortest.py", "routing/graph_rl/prices.py")
+    shared = (
+        "jit.py",
+        "sim/state.py",
+        "learning/forward.py",
+        "routing/shortest.py",
+        "routing/graph_rl/prices.py",
+    )
     sources = b"".join((PACKAGE / name).read_bytes() for name in shared)
     return str(cache_folder() / f"kernels-{hashlib.sha256(sources).hexdigest()[:16]}")

@@ -20,10 +20,18 @@ fault = os.environ.get("FAULT")
 options = dict(word[2:].partition("=")[::2] for word in sys.argv[1:])
 socket = zmq.Context().socket(zmq.REQ)
 socket.connect(options.get("openGymEndpoint") or f"tcp://127.0.0.1:{options['openGymPort']}")
-pair = [space(DISCRETE, "DiscreteSpace", n=5), space(BOX, "BoxSpace", high=9, dtype=DOUBLE, shape=[2, 2])]
-parts = [space(TUPLE, "TupleSpace", "pair", elements=pair), space(BOX, "BoxSpace", "counts", high=9, dtype=UINT, shape=[3])]
+pair = [
+    space(DISCRETE, "DiscreteSpace", n=5),
+    space(BOX, "BoxSpace", high=9, dtype=DOUBLE, shape=[2, 2]),
+]
+parts = [
+    space(TUPLE, "TupleSpace", "pair", elements=pair),
+    space(BOX, "BoxSpace", "counts", high=9, dtype=UINT, shape=[3]),
+]
 whole = space(DICT, "DictSpace", elements=parts)
-socket.send(MESSAGES["SimInitMsg"](process=os.getpid(), observation=whole, action=whole).SerializeToString())
+socket.send(
+    MESSAGES["SimInitMsg"](process=os.getpid(), observation=whole, action=whole).SerializeToString()
+)
 socket.recv()
 
 state = MESSAGES["EnvStateMsg"](info=options.get("simSeed"))

@@ -23,11 +23,15 @@ def scenario(links, arrivals=(), flows=(), failures=None, run=None, traffic=None
     """A link is "AB" or ("AB", its keys); an arrival (slot, "AB", size); a flow ("AB", mean)."""
     links = [(link, {}) if isinstance(link, str) else link for link in links]
     listed = {
-        "arrivals": [{"slot": slot, "from": a, "to": b, "size": size} for slot, (a, b), size in arrivals],
+        "arrivals": [
+            {"slot": slot, "from": a, "to": b, "size": size} for slot, (a, b), size in arrivals
+        ],
         "flows": [{"from": a, "to": b, "mean": mean} for (a, b), mean in flows],
     }
     return {
-        "network": {"buffer": 100, "capacity": 1, "delay": 1} | network | {"links": [{"between": list(ends)} | keys for ends, keys in links]},
+        "network": {"buffer": 100, "capacity": 1, "delay": 1}
+        | network
+        | {"links": [{"between": list(ends)} | keys for ends, keys in links]},
         "traffic": listed | (traffic or {}),
         "failures": failures or {},
         "run": run or {},
@@ -64,7 +68,9 @@ def without_times(rows):
 
 
 def pyagent_command(*words, **options):
-    return subprocess.run([COMMAND, *map(str, words)], capture_output=True, text=True, timeout=600, **options)
+    return subprocess.run(
+        [COMMAND, *map(str, words)], capture_output=True, text=True, timeout=600, **options
+    )
 
 
 def pyagent_json(*words, **options):

@@ -22,10 +22,17 @@ from pyagent.sim.build import executable
 from pyagent.sim.program import Program
 
 FAKE = [sys.executable, str(ROOT / "tests/fake_simulator.py")]
-BOXES = arrays(st.sampled_from([np.int32, np.uint32, np.float32, np.float64]), array_shapes(), elements=st.integers(0, 999))
+BOXES = arrays(
+    st.sampled_from([np.int32, np.uint32, np.float32, np.float64]),
+    array_shapes(),
+    elements=st.integers(0, 999),
+)
 VALUES = st.recursive(
     st.integers(-(2**31), 2**31 - 1) | BOXES,
-    lambda inner: st.lists(inner, max_size=3).map(tuple) | st.dictionaries(st.text(max_size=4), inner, max_size=3),
+    lambda inner: (
+        st.lists(inner, max_size=3).map(tuple)
+        | st.dictionaries(st.text(max_size=4), inner, max_size=3)
+    ),
     max_leaves=5,
 )
 
@@ -45,7 +52,9 @@ def test_the_wire_format():
 
 @given(VALUES)
 def test_values_survive_the_wire(value):
-    assert data_equivalence(codec.decode(MESSAGES["DataContainer"].FromString(encoded(value))), value, exact=True)
+    assert data_equivalence(
+        codec.decode(MESSAGES["DataContainer"].FromString(encoded(value))), value, exact=True
+    )
 
 
 @given(VALUES, st.integers(0, 500), st.binary(max_size=4))
@@ -53,7 +62,9 @@ def test_damaged_bytes_decode_or_raise_decode_error(value, at, noise):
     content = encoded(value)
     at %= len(content)
     with contextlib.suppress(DecodeError):
-        decoded = codec.decode(MESSAGES["DataContainer"].FromString(content[:at] + noise + content[at + 1 :]))
+        decoded = codec.decode(
+            MESSAGES["DataContainer"].FromString(content[:at] + noise + content[at + 1 :])
+        )
         assert decoded is None or isinstance(decoded, int | np.ndarray | tuple | dict)
 
 
@@ -78,10 +89,21 @@ def test_the_wrapper_passes_gymnasiums_check():
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize(("fault", "message"), [("exit", "exited with status 3"), ("silent", "silent"), ("cut", "cut-off"), ("noise", "ill-formed")])
+@pytest.mark.parametrize(
+    ("fault", "message"),
+    [
+        ("exit", "exited with status 3"),
+        ("silent", "silent"),
+        ("cut", "cut-off"),
+        ("noise", "ill-formed"),
+    ],
+)
 def test_a_failing_simulator_gives_an_error_with_its_stderr(monkeypatch, fault, message):
     monkeypatch.setenv("FAULT", fault)
-    with Connection(FAKE, private=True, patience=2) as connection, pytest.raises(RunError, match=f"(?s){message}.*my last words"):
+    with (
+        Connection(FAKE, private=True, patience=2) as connection,
+        pytest.raises(RunError, match=f"(?s){message}.*my last words"),
+    ):
         connection.exchange(connection.receive().observation)
     assert not psutil.pid_exists(connection.process.pid)
 
@@ -104,7 +126,9 @@ def test_it_listens_only_on_loopback():
 def test_the_program_runs_by_hand_alone_and_with_an_agent(tmp_path):
     assert pyagent_command("export", "kwon3", "--out", tmp_path / "s").returncode == 0
     command = [executable(), f"--scenario={tmp_path}/s"]
-    assert subprocess.run(command, capture_output=True, text=True).stdout == "delivered 14 dropped 0\n"
+    assert (
+        subprocess.run(command, capture_output=True, text=True).stdout == "delivered 14 dropped 0\n"
+    )
     with socket.create_server(("127.0.0.1", 0)) as probe:
         port = probe.getsockname()[1]
     with subprocess.Popen([*command, f"--openGymPort={port}"]) as process, Ns3Env(port=port) as env:
@@ -143,8 +167,15 @@ CONTINUOUS = [
 @pytest.mark.parametrize(("action", "message"), SLOTTED + CONTINUOUS)
 def test_the_program_checks_every_index(action, message):
     timing = "slotted" if (action, message) in SLOTTED else "continuous"
-    program = Program(load_scenario(scenario(["AB", "BC"], [(0, "AC", 1)] * 2), timing=timing), set())
+    program = Program(
+        load_scenario(scenario(["AB", "BC"], [(0, "AC", 1)] * 2), timing=timing), set()
+    )
     with program.connection:
         program.reset(1, True, np.empty((0, 4), np.int32))
         with pytest.raises(RunError, match=f"(?s)status 1.*{message}"):
-            program.exchange({key: np.array(value, float if key == "weights" else np.int32) for key, value in action.items()})
+            program.exchange(
+                {
+                    key: np.array(value, float if key == "weights" else np.int32)
+                    for key, value in action.items()
+                }
+            )

@@ -31,7 +31,9 @@ def test_gymnasiums_check(backend, name):
 def test_link_weights_steer_traffic_in_both_timings():
     written = scenario(["AB", "AC", "CB"], flows=[("AB", 1)], capacity=4)
     for timing in "slotted", "continuous":
-        with gymnasium.make(NAMES[2], scenario=written, backend="ns3", timing=timing, slots=50) as env:
+        with gymnasium.make(
+            NAMES[2], scenario=written, backend="ns3", timing=timing, slots=50
+        ) as env:
             check_env(env.unwrapped)
             episode(env, lambda *_: np.array([1, 0, 0, 0, 0, 0], np.float32))
             carried = env.unwrapped.game.simulator.observation.ports["carried"][0]
@@ -54,16 +56,25 @@ def test_pettingzoos_checks(backend, make):
 
 
 def test_each_tasks_own_transitions_add_up_to_its_fate():
-    written = scenario([("AB", {"delay": 2}), "BC"], [(0, "AC", 1), (0, "AC", 1), (0, "AC", 1)], buffer=2)
+    written = scenario(
+        [("AB", {"delay": 2}), "BC"], [(0, "AC", 1), (0, "AC", 1), (0, "AC", 1)], buffer=2
+    )
     with gymnasium.make(NAMES[0], scenario=written) as env:
         steps = episode(env, lambda _, info: info["action_mask"].sum() - 1)
-    closed = [(t.task, t.reward, t.next_observation is None) for _, info in steps for t in info["transitions"]]
+    closed = [
+        (t.task, t.reward, t.next_observation is None)
+        for _, info in steps
+        for t in info["transitions"]
+    ]
     assert sorted(closed) == [(0, -2, False), (0, -1, True), (1, -3, False), (1, -1, True)]
     assert [reward for reward, _ in steps] == [-10, -1, 0, 0]
 
 
 def test_observation_and_reward_can_be_replaced():
-    changes = {"observation": lambda decision: np.array([decision.router]), "reward": lambda outcome: outcome.valid}
+    changes = {
+        "observation": lambda decision: np.array([decision.router]),
+        "reward": lambda outcome: outcome.valid,
+    }
     with gymnasium.make(NAMES[0], **changes) as env:
         assert env.reset(seed=0)[0].tolist() == [0]
         assert [env.step(action)[1] for action in (0, 7)] == [1, 0]
@@ -95,5 +106,7 @@ def test_adapters_run_models_in_compare():
         def act(self, observation):
             return np.zeros(self.network.ports)
 
-    rows = pyagent.compare("kwon2", [Shortest, Unchanged], ["fifo", MostUrgent], backend="mock", seeds=1)
+    rows = pyagent.compare(
+        "kwon2", [Shortest, Unchanged], ["fifo", MostUrgent], backend="mock", seeds=1
+    )
     assert [row["max_latency"] for row in rows] == [9, 8, 9, 8]

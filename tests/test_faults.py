@@ -16,16 +16,23 @@ from helpers import COMMAND, pyagent_command, pyagent_json, wait_for
 import pyagent
 from pyagent.learning import checkpoint
 from pyagent.routing.static import Spray
-from pyagent.scheduling.rules import Fifo
 from pyagent.sim.backends import open_simulator
 from pyagent.sim.build import executable
+from pyagent.sim.policy import Fifo
 
 ENDLESS = ("compare", "ding9", "--routers", "spray", "--slots", "10000000", "--seeds", "2")
 
 
 @contextlib.contextmanager
 def running(*words, **options):
-    process = psutil.Popen([COMMAND, *map(str, words)], stdout=subprocess.PIPE, stderr=subprocess.PIPE, text=True, start_new_session=True, **options)
+    process = psutil.Popen(
+        [COMMAND, *map(str, words)],
+        stdout=subprocess.PIPE,
+        stderr=subprocess.PIPE,
+        text=True,
+        start_new_session=True,
+        **options,
+    )
     try:
         yield process
     finally:
@@ -37,7 +44,11 @@ def running(*words, **options):
 def busy_simulators(process, count):
     def found():
         with contextlib.suppress(psutil.Error):
-            ours = [p for p in process.children(recursive=True) if p.name().startswith("program-") and p.cpu_times().user > 0.2]
+            ours = [
+                p
+                for p in process.children(recursive=True)
+                if p.name().startswith("program-") and p.cpu_times().user > 0.2
+            ]
             return len(ours) == count and ours
 
     executable()
@@ -52,7 +63,9 @@ def is_gone(process):
 
 
 @pytest.mark.ns3
-@pytest.mark.parametrize(("sent", "message"), [(signal.SIGKILL, "killed by signal 9"), (signal.SIGSTOP, "was silent")])
+@pytest.mark.parametrize(
+    ("sent", "message"), [(signal.SIGKILL, "killed by signal 9"), (signal.SIGSTOP, "was silent")]
+)
 def test_a_killed_or_stopped_simulator_is_an_error(sent, message):
     with running(*ENDLESS, "--workers", 1) as process:
         (simulator,) = busy_simulators(process, 1)
@@ -86,7 +99,19 @@ def test_ctrl_c_keeps_what_had_finished(tmp_path):
         "        pathlib.Path('reached').touch()\n"
         "        time.sleep(600)\n"
     )
-    words = ("compare", "ding9", "--routers", "ospf,stuck.py:Stuck", "--backend", "mock", "--workers", 1, "--out", "out", "--json")
+    words = (
+        "compare",
+        "ding9",
+        "--routers",
+        "ospf,stuck.py:Stuck",
+        "--backend",
+        "mock",
+        "--workers",
+        1,
+        "--out",
+        "out",
+        "--json",
+    )
     with running(*words, cwd=tmp_path) as process:
         wait_for((tmp_path / "reached").exists)
         process.send_signal(signal.SIGINT)
@@ -109,7 +134,15 @@ def test_500_resets_leak_nothing(changes):
             while not simulator.over and simulator.observation.slot < episode % 25:
                 simulator.step(router, scheduler)
             if episode in (49, 549):
-                usage.append([ns3.num_fds(), us.num_fds(), len(us.children()), ns3.memory_info().rss / 2**20, us.memory_info().rss / 2**20])
+                usage.append(
+                    [
+                        ns3.num_fds(),
+                        us.num_fds(),
+                        len(us.children()),
+                        ns3.memory_info().rss / 2**20,
+                        us.memory_info().rss / 2**20,
+                    ]
+                )
     growth = np.diff(usage, axis=0)[0]
     assert (growth <= [0, 0, 0, 3, 5]).all(), growth
     assert is_gone(ns3)
@@ -119,7 +152,14 @@ def test_500_resets_leak_nothing(changes):
 def test_eight_runs_at_once_on_a_cold_cache(tmp_path):
     cold = os.environ | {"PYAGENT_CACHE": str(tmp_path)}
     with ThreadPoolExecutor(8) as pool:
-        runs = list(pool.map(lambda _: pyagent_json("compare", "kwon1", "--routers", "ospf", "--seeds", 1, env=cold), range(8)))
+        runs = list(
+            pool.map(
+                lambda _: pyagent_json(
+                    "compare", "kwon1", "--routers", "ospf", "--seeds", 1, env=cold
+                ),
+                range(8),
+            )
+        )
     assert [run["results"][0]["max_latency"] for run in runs] == [6] * 8
     assert len([path for path in tmp_path.glob("program-*") if not path.suffix]) == 1
 
@@ -131,10 +171,15 @@ def test_killed_training_resumes_to_the_same_weights(tmp_path):
         wait_for((tmp_path / "broken.resume").exists)
         process.kill()
     assert "add --resume" in pyagent_command(*words, tmp_path / "broken").stderr
-    assert "another seed" in pyagent_command(*words, tmp_path / "broken", "--resume", "--seed", 2).stderr
+    assert (
+        "another seed"
+        in pyagent_command(*words, tmp_path / "broken", "--resume", "--seed", 2).stderr
+    )
     assert "resuming after round" in pyagent_command(*words, tmp_path / "broken", "--resume").stderr
     pyagent_command(*words, tmp_path / "whole")
-    broken, whole = (checkpoint.read(tmp_path / name).arrays["weights"] for name in ("broken", "whole"))
+    broken, whole = (
+        checkpoint.read(tmp_path / name).arrays["weights"] for name in ("broken", "whole")
+    )
     assert np.array_equal(broken, whole)
     assert not (tmp_path / "broken.resume").exists()
 
@@ -142,7 +187,13 @@ def test_killed_training_resumes_to_the_same_weights(tmp_path):
 @pytest.mark.slow
 def test_a_full_disk_leaves_the_old_file_whole(tmp_path):
     (tmp_path / "old").write_text("as it was")
-    done = pyagent_command("export", "geant", "--out", tmp_path / "old", preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (4000, 4000)))
+    done = pyagent_command(
+        "export",
+        "geant",
+        "--out",
+        tmp_path / "old",
+        preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (4000, 4000)),
+    )
     assert (done.returncode, "cannot write" in done.stderr) == (1, True)
     assert [path.read_text() for path in tmp_path.iterdir()] == ["as it was"]
 

@@ -44,7 +44,9 @@ def test_prioritised_replay_samples_and_weights_as_specified():
     batch = replay.sample(100_000, random, beta=0.5)
     expected = (errors + LEAST_PRIORITY) ** 0.6
     assert shares(batch) == pytest.approx(expected / expected.sum(), abs=0.004)
-    assert batch.weight[0] == pytest.approx((expected[0] / expected[batch.rows[0]]) ** 0.5, rel=1e-5)
+    assert batch.weight[0] == pytest.approx(
+        (expected[0] / expected[batch.rows[0]]) ** 0.5, rel=1e-5
+    )
 
 
 def outputs(weights, sizes, state):
@@ -63,7 +65,10 @@ def test_dqn_learns_a_chains_values_and_the_kernel_reads_them(double):
     # In state 0, action 0 leads to state 1, whose better action is not valid there.
     for class_, prize in enumerate([1.0, -1.0]):
         valid = [[True, False], [False] * 2, [False] * 2, [False] * 2]
-        replay.add(np.full(4, class_), transitions(states[[0, 0, 1, 1]], [0, 1, 0, 1], [0, 0.2, prize, 2], states[1], valid))
+        replay.add(
+            np.full(4, class_),
+            transitions(states[[0, 0, 1, 1]], [0, 1, 0, 1], [0, 0.2, prize, 2], states[1], valid),
+        )
     dqn = Dqn(weights, sizes, replay, DqnRecipe(discount=0.5, double=double))
     for _ in range(400):
         dqn.update(16, 0.01, random)
@@ -91,7 +96,13 @@ TRAININGS = [
     ("ding9", "sdmt", None, "paper", SHORT | {"decisions": 100, "slots": 25}),
     ("ding9", "path-dl", None, "fast", SHORT | {"episodes": 4, "updates": 3}),
     ("abilene", "q-routing", None, "fast", SHORT | {"slots": 50}),
-    ("abilene", "graph-rl", None, "fast", SHORT | {"slots": 50, "generations": 1, "pairs": 2, "keep_best": False}),
+    (
+        "abilene",
+        "graph-rl",
+        None,
+        "fast",
+        SHORT | {"slots": 50, "generations": 1, "pairs": 2, "keep_best": False},
+    ),
     ("kwon3", None, "ddqn-multi", "fast", SHORT | {"episodes": 8, "updates": 5}),
     ("kwon4-random", None, "ddqn-single", "fast", SHORT | {"episodes": 8, "updates": 5}),
     ("kwon3", None, "ddqn-single", "paper", SHORT | {"episodes": 5}),
@@ -101,9 +112,19 @@ TRAININGS = [
 
 @pytest.mark.slow
 @pytest.mark.parametrize(("name", "router", "scheduler", "recipe", "settings"), TRAININGS)
-def test_a_resumed_training_ends_as_an_unbroken_one(tmp_path, backend, name, router, scheduler, recipe, settings):
+def test_a_resumed_training_ends_as_an_unbroken_one(
+    tmp_path, backend, name, router, scheduler, recipe, settings
+):
     def planned():
-        return plan_training(pyagent.load_scenario(name), router, scheduler, 3, backend, recipe, settings | {"keep_best": False})
+        return plan_training(
+            pyagent.load_scenario(name),
+            router,
+            scheduler,
+            3,
+            backend,
+            recipe,
+            settings | {"keep_best": False},
+        )
 
     unbroken, broken, resumed = planned(), planned(), planned()
     start = unbroken.learner.weights.copy()
@@ -118,7 +139,13 @@ def test_a_resumed_training_ends_as_an_unbroken_one(tmp_path, backend, name, rou
 
 @pytest.mark.slow
 def test_the_paper_recipe_updates_once_a_decision_and_learns_which_actions_are_valid():
-    training = plan_training(pyagent.load_scenario("ding9"), "domt", None, recipe="paper", settings={"rounds": 2, "slots": 300, "decisions": 1000})
+    training = plan_training(
+        pyagent.load_scenario("ding9"),
+        "domt",
+        None,
+        recipe="paper",
+        settings={"rounds": 2, "slots": 300, "decisions": 1000},
+    )
     curve = training.run()
     assert 0 <= curve[-1]["decisions"] - training.trainer.state()["updates"][0] < 40
     assert curve[-1]["invalid_share"] < curve[0]["invalid_share"] / 2
@@ -130,23 +157,37 @@ def run_with(path, name="ding9", policy="domt"):
 
 def test_format_1_checkpoints_and_results_still_open():
     assert run_with(STORED / "domt-format1.safetensors")["congestion_probability"] < 0.02
-    (row,) = pyagent.compare("kwon3", ["ospf"], [f"ddqn-multi={STORED}/ddqn-multi-format1.safetensors"], backend="mock", seeds=1)
+    (row,) = pyagent.compare(
+        "kwon3",
+        ["ospf"],
+        [f"ddqn-multi={STORED}/ddqn-multi-format1.safetensors"],
+        backend="mock",
+        seeds=1,
+    )
     assert row["max_latency"] == 7
     rows = pyagent.load_results(STORED / "results-format1.json")
-    assert [(row["scheduler"], row["max_latency"], len(row["flows"])) for row in rows] == [("fifo", 6, 4), ("med-ha", 5, 4)]
+    assert [(row["scheduler"], row["max_latency"], len(row["flows"])) for row in rows] == [
+        ("fifo", 6, 4),
+        ("med-ha", 5, 4),
+    ]
 
 
 def test_a_wrong_checkpoint_is_refused_by_name(tmp_path):
     good = STORED / "domt-format1.safetensors"
     (tmp_path / "cut").write_bytes(good.read_bytes()[:-9])
     (tmp_path / "pickle").write_bytes(b"\x80\x04K\x01.")
-    safetensors.numpy.save_file({"weights": np.zeros(1)}, tmp_path / "newer", {"format": str(checkpoint.FORMAT + 1)})
+    safetensors.numpy.save_file(
+        {"weights": np.zeros(1)}, tmp_path / "newer", {"format": str(checkpoint.FORMAT + 1)}
+    )
     for arguments, message in [
         ((tmp_path / "cut",), "cut: cut off"),
         ((tmp_path / "pickle",), "pickle: cut off, or not a pyagent checkpoint"),
         ((tmp_path / "newer",), "newer: format 2 is newer"),
         ((tmp_path / "absent",), "absent: no such checkpoint"),
-        ((good, scenario(["AB"], flows=[("AB", 1)])), "format1.safetensors: .* another network: the routers differ"),
+        (
+            (good, scenario(["AB"], flows=[("AB", 1)])),
+            "format1.safetensors: .* another network: the routers differ",
+        ),
         ((good, "ding9", "sdmt"), "holds 'domt', not 'sdmt'"),
         ((good, "ding9", "ospf"), "learns nothing"),
     ]:

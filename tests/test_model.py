@@ -6,9 +6,9 @@ from helpers import captured, ends, play, scenario, without_times
 from scipy.stats import poisson
 
 import pyagent
+from pyagent.experiment.registry import Spec
 from pyagent.sim.loop import run_episodes
 from pyagent.sim.mock import Mock
-from pyagent.experiment.registry import Spec
 
 DONE = "delivered"
 
@@ -29,7 +29,13 @@ def test_each_direction_has_its_own_capacity_and_delay(backend):
 def test_tasks_are_admitted_whole_and_in_task_order(backend):
     arrivals = [(0, "AB", 3), (0, "AB", 3), (0, "AB", 2), (1, "AB", 2), (1, "AB", 1)]
     journeys, metrics = play(scenario(["AB"], arrivals, buffer=5), backend)
-    assert ends(journeys) == [(DONE, 3), ("buffer_full", 0), (DONE, 5), ("buffer_full", 1), (DONE, 6)]
+    assert ends(journeys) == [
+        (DONE, 3),
+        ("buffer_full", 0),
+        (DONE, 5),
+        ("buffer_full", 1),
+        (DONE, 6),
+    ]
     assert metrics.congestion_probability == 1
 
 
@@ -40,7 +46,9 @@ def test_delivery_needs_no_buffer_and_old_tasks_come_before_new(backend):
 
 
 def test_hop_limit_drops_but_still_delivers(backend):
-    journeys, _ = play(scenario(["AB", "BC", "CD"], [(0, "AC", 1), (5, "AD", 1)], hop_limit=2), backend)
+    journeys, _ = play(
+        scenario(["AB", "BC", "CD"], [(0, "AC", 1), (5, "AD", 1)], hop_limit=2), backend
+    )
     assert ends(journeys) == [(DONE, 2), ("hop_limit", 7)]
 
 
@@ -63,7 +71,12 @@ CONTEST = scenario(
 
 @pytest.mark.parametrize(
     ("scheduler", "order"),
-    [("fifo", [2, 3, 4, 1]), ("rr", [1, 3, 2, 4]), ("nat-ha", [1, 2, 3, 4]), ("med-ha", [2, 4, 1, 3])],
+    [
+        ("fifo", [2, 3, 4, 1]),
+        ("rr", [1, 3, 2, 4]),
+        ("nat-ha", [1, 2, 3, 4]),
+        ("med-ha", [2, 4, 1, 3]),
+    ],
 )
 def test_service_order(backend, scheduler, order):
     journeys, _ = play(CONTEST, backend, scheduler=scheduler)
@@ -81,7 +94,14 @@ def test_ospf_follows_costs_and_ties_go_to_the_first_listed_link(backend):
 def test_a_failure_drops_what_is_on_the_link_until_ospf_reconverges(backend):
     links = [("AB", {"delay": 3}), ("AC", {"cost": 5}), "CB"]
     failures = {"links": [{"between": ["A", "B"], "at": 2, "repair": 20}], "reconvergence": 4}
-    arrivals = [(0, "AB", 1), (1, "AB", 3), (5, "AB", 1), (6, "AB", 1), (23, "AB", 1), (24, "AB", 1)]
+    arrivals = [
+        (0, "AB", 1),
+        (1, "AB", 3),
+        (5, "AB", 1),
+        (6, "AB", 1),
+        (23, "AB", 1),
+        (24, "AB", 1),
+    ]
     journeys, _ = play(scenario(links, arrivals, failures=failures), backend)
     lost = "link_down"
     assert ends(journeys) == [(lost, 2), (lost, 2), (lost, 5), (DONE, 8), (DONE, 25), (DONE, 27)]
@@ -89,7 +109,12 @@ def test_a_failure_drops_what_is_on_the_link_until_ospf_reconverges(backend):
 
 def test_a_cut_off_destination_has_no_route(backend):
     failures = {"links": [{"between": ["B", "C"], "at": 0}], "reconvergence": 0}
-    (row,) = pyagent.compare(scenario(["AB", "BC"], [(1, "AC", 2)], failures=failures), ["ospf"], backend=backend, seeds=1)
+    (row,) = pyagent.compare(
+        scenario(["AB", "BC"], [(1, "AC", 2)], failures=failures),
+        ["ospf"],
+        backend=backend,
+        seeds=1,
+    )
     assert (row["dropped_no_route"], row["packet_hops"], row["mean_latency"]) == (2, 0, None)
 
 
@@ -98,7 +123,9 @@ def test_control_delay_ages_what_is_known(backend):
 
     class Watcher(pyagent.Router):
         def route(self, observation):
-            seen.append((observation.routers["used"][0, 0], observation.known_routers["used"][0, 0]))
+            seen.append(
+                (observation.routers["used"][0, 0], observation.known_routers["used"][0, 0])
+            )
             return np.ones(len(observation.tasks))
 
     play(scenario(["AB"], [(0, "AB", 5)], control_delay=2), backend, Watcher)
@@ -113,9 +140,22 @@ def test_what_cannot_drain_is_in_flight(backend):
 
 def test_measures_leave_out_the_warm_up(backend):
     arrivals = [(0, "AB", 9), (2, "AB", 1), (2, "BA", 2), (3, "BA", 200)]
-    (row,) = pyagent.compare(scenario(["AB"], arrivals), ["ospf"], backend=backend, seeds=1, warmup=2, slots=4)
-    expected = {"generated": 203, "delivered": 3, "dropped": 200, "throughput": 0.75, "congestion_probability": 0.25}
-    expected |= {"mean_latency": 5, "p99_latency": 8, "jain_fairness": 100 / 136, "busiest_link_use": 1}
+    (row,) = pyagent.compare(
+        scenario(["AB"], arrivals), ["ospf"], backend=backend, seeds=1, warmup=2, slots=4
+    )
+    expected = {
+        "generated": 203,
+        "delivered": 3,
+        "dropped": 200,
+        "throughput": 0.75,
+        "congestion_probability": 0.25,
+    }
+    expected |= {
+        "mean_latency": 5,
+        "p99_latency": 8,
+        "jain_fairness": 100 / 136,
+        "busiest_link_use": 1,
+    }
     assert {key: row[key] for key in expected} == pytest.approx(expected)
     assert [flow["mean_latency"] for flow in row["flows"]] == [8, 2]
 
@@ -127,10 +167,16 @@ def test_ospf_on_ding9_has_the_closed_form_congestion(backend):
 
 def test_all_policies_meet_the_same_traffic_and_a_rerun_repeats(backend):
     def run():
-        return pyagent.compare("abilene", ["ospf", "spray"], ["fifo", "rr"], backend=backend, seeds=2, slots=100)
+        return pyagent.compare(
+            "abilene", ["ospf", "spray"], ["fifo", "rr"], backend=backend, seeds=2, slots=100
+        )
 
     rows = run()
-    assert len({(row["seed"], row["generated"]) for row in rows}) == len({row["generated"] for row in rows}) == 2
+    assert (
+        len({(row["seed"], row["generated"]) for row in rows})
+        == len({row["generated"] for row in rows})
+        == 2
+    )
     assert without_times(rows) == without_times(run())
 
 
@@ -140,24 +186,39 @@ def births_by_slot(written, backend):
 
 
 def test_sources_are_poisson(backend):
-    counts = births_by_slot(scenario(["AB"], flows=[("AB", 2)], capacity=20, run={"slots": 3000}), backend)
+    counts = births_by_slot(
+        scenario(["AB"], flows=[("AB", 2)], capacity=20, run={"slots": 3000}), backend
+    )
     assert (counts.mean(), counts.var()) == pytest.approx((2, 2), rel=0.1)
 
 
 def test_on_off_keeps_the_mean_and_comes_in_bursts(backend):
     bursty = {"on_off": {"on": 5, "off": 15}}
-    counts = births_by_slot(scenario(["AB"], flows=[("AB", 1)], capacity=20, traffic=bursty, run={"slots": 8000}), backend)
+    counts = births_by_slot(
+        scenario(["AB"], flows=[("AB", 1)], capacity=20, traffic=bursty, run={"slots": 8000}),
+        backend,
+    )
     assert counts.mean() == pytest.approx(1, rel=0.15)
     # Variance 1 + 3, of which 3 decays by exp(-1/5 - 1/15) a slot.
-    assert np.corrcoef(counts[1:], counts[:-1])[0, 1] == pytest.approx(0.75 * np.exp(-4 / 15), abs=0.06)
+    assert np.corrcoef(counts[1:], counts[:-1])[0, 1] == pytest.approx(
+        0.75 * np.exp(-4 / 15), abs=0.06
+    )
 
 
 @pytest.mark.parametrize("router", ["ospf", "spray", "queue-aware", "backpressure", "graph-rl"])
 def test_a_network_runs_the_same_alone_and_in_a_batch(router):
     links = ["AB", "BC", "CD", "DA", "AC"]
-    written = scenario(links, traffic={"matrix": "gravity", "load": 0.9}, failures={"every": 30, "lasting": 20, "reconvergence": 3}, buffer=8)
+    written = scenario(
+        links,
+        traffic={"matrix": "gravity", "load": 0.9},
+        failures={"every": 30, "lasting": 20, "reconvergence": 3},
+        buffer=8,
+    )
     resolved = pyagent.load_scenario(written, slots=100)
-    policies = Spec.parse(router, pyagent.Router).make(resolved), Spec.parse("rr", pyagent.Scheduler).make(resolved)
+    policies = (
+        Spec.parse(router, pyagent.Router).make(resolved),
+        Spec.parse("rr", pyagent.Scheduler).make(resolved),
+    )
     together = run_episodes(Mock(resolved), *policies, [1, 2, 3]).episodes
     alone = [run_episodes(Mock(resolved), *policies, [seed]).episodes[0] for seed in (1, 2, 3)]
     assert together.tolist() == [each.tolist() for each in alone]
@@ -166,7 +227,14 @@ def test_a_network_runs_the_same_alone_and_in_a_batch(router):
 
 @pytest.mark.parametrize(
     ("answer", "message"),
-    [([2], "from A to C, which is not a neighbour"), ([77], "number 77"), ([np.nan], "returned nan"), ([1, 1], r"shape \(1,\)"), (None, "shape"), ([-2], "uses_ospf")],
+    [
+        ([2], "from A to C, which is not a neighbour"),
+        ([77], "number 77"),
+        ([np.nan], "returned nan"),
+        ([1, 1], r"shape \(1,\)"),
+        (None, "shape"),
+        ([-2], "uses_ospf"),
+    ],
 )
 def test_a_bad_next_hop_is_named(backend, answer, message):
     class Bad(pyagent.Router):
@@ -177,7 +245,9 @@ def test_a_bad_next_hop_is_named(backend, answer, message):
         play(scenario(["AB", "BC"], [(0, "AC", 1)]), backend, Bad)
 
 
-@pytest.mark.parametrize(("change", "message"), [(lambda s: s * np.nan, "NaN"), (np.ravel, "shape")])
+@pytest.mark.parametrize(
+    ("change", "message"), [(lambda s: s * np.nan, "NaN"), (np.ravel, "shape")]
+)
 def test_bad_scores_are_named(backend, change, message):
     class Bad(pyagent.Scheduler):
         def score(self, choices):
@@ -190,5 +260,8 @@ def test_bad_scores_are_named(backend, change, message):
 @pytest.mark.ns3
 def test_a_pcap_shows_each_datagram_in_its_slot(tmp_path):
     play(CONTEST, "ns3", scheduler="med-ha", options=[f"--pcap={tmp_path}/r"])
-    sent = [(int(time * 1000 + 1e-6), int.from_bytes(payload[:4])) for time, _, payload in captured(tmp_path / "r-1-3.pcap")]
+    sent = [
+        (int(time * 1000 + 1e-6), int.from_bytes(payload[:4]))
+        for time, _, payload in captured(tmp_path / "r-1-3.pcap")
+    ]
     assert sent == [(0, 0), (1, 0), (2, 0), (3, 2), (4, 4), (5, 1), (6, 3)]

@@ -27,17 +27,38 @@ def random_scenario(seed, calm=False):
     ends = [[int(random.integers(router)), router] for router in range(1, count)]
     ends += [pair() for _ in range(random.integers(count + 1))]
     links = [
-        {"between": each, "capacity": "unlimited" if random.random() < 0.1 else both_ways(3), "delay": both_ways(3), "cost": both_ways(3)}
+        {
+            "between": each,
+            "capacity": "unlimited" if random.random() < 0.1 else both_ways(3),
+            "delay": both_ways(3),
+            "cost": both_ways(3),
+        }
         for each in random.permutation(ends).tolist()
     ]
     arrivals = [
-        dict(zip(("slot", "size", "from", "to"), (int(random.integers(6 if calm else 30)), int(random.integers(1, 5)), *pair()), strict=True))
+        dict(
+            zip(
+                ("slot", "size", "from", "to"),
+                (int(random.integers(6 if calm else 30)), int(random.integers(1, 5)), *pair()),
+                strict=True,
+            )
+        )
         for _ in range(16 if calm else 120)
     ]
     if calm:
         return {"network": {"links": links, "buffer": 100}, "traffic": {"arrivals": arrivals}}
-    network = {"links": links, "buffer": int(random.integers(4, 30)), "hop_limit": int(random.integers(3, 12)), "control_delay": int(random.integers(3))}
-    failures = {"every": 12, "lasting": 8, "spare_bridges": bool(seed % 2), "reconvergence": int(random.integers(5))}
+    network = {
+        "links": links,
+        "buffer": int(random.integers(4, 30)),
+        "hop_limit": int(random.integers(3, 12)),
+        "control_delay": int(random.integers(3)),
+    }
+    failures = {
+        "every": 12,
+        "lasting": 8,
+        "spare_bridges": bool(seed % 2),
+        "reconvergence": int(random.integers(5)),
+    }
     return {"network": network, "traffic": {"arrivals": arrivals}, "failures": failures}
 
 
@@ -50,7 +71,11 @@ class RandomRouter(pyagent.Router):
     def route(self, observation):
         at, draws = observation.tasks["router"], self.random.random((2, len(observation.tasks)))
         ports = self.network.router_ports[at, (draws[0] * self.network.degree[at]).astype(int)]
-        return np.select([draws[1] < 0.02, draws[1] < 0.5], [pyagent.NO_ROUTE, pyagent.OSPF], self.network.target[ports])
+        return np.select(
+            [draws[1] < 0.02, draws[1] < 0.5],
+            [pyagent.NO_ROUTE, pyagent.OSPF],
+            self.network.target[ports],
+        )
 
 
 class RandomScheduler(pyagent.Scheduler):
@@ -69,14 +94,24 @@ def with_random_weights(kind):
     return Untrained
 
 
-SCHEDULERS = ["fifo", "rr", "nat-ha", "med-ha", RandomScheduler, *map(with_random_weights, (DdqnSingle, DdqnMulti))]
+SCHEDULERS = [
+    "fifo",
+    "rr",
+    "nat-ha",
+    "med-ha",
+    RandomScheduler,
+    *map(with_random_weights, (DdqnSingle, DdqnMulti)),
+]
 
 
 @pytest.mark.parametrize("first", range(len(SCHEDULERS)))
 def test_every_task_has_the_same_path_fate_and_latency(first):
     fates = set()
     for seed in range(first, 70, len(SCHEDULERS)):
-        runs = [play(random_scenario(seed), backend, RandomRouter, SCHEDULERS[first], seed) for backend in ("mock", "ns3")]
+        runs = [
+            play(random_scenario(seed), backend, RandomRouter, SCHEDULERS[first], seed)
+            for backend in ("mock", "ns3")
+        ]
         (mock, mock_metrics), (ns3, ns3_metrics) = runs
         assert len(ns3) == 120
         assert ns3 == mock
@@ -88,14 +123,22 @@ def test_every_task_has_the_same_path_fate_and_latency(first):
 
 @pytest.mark.parametrize("seed", range(5))
 def test_the_optimal_schedule_replays_the_same(seed):
-    mock, ns3 = (play(random_scenario(seed, calm=True), backend, AskedOspf, "optimal")[0] for backend in ("mock", "ns3"))
+    mock, ns3 = (
+        play(random_scenario(seed, calm=True), backend, AskedOspf, "optimal")[0]
+        for backend in ("mock", "ns3")
+    )
     assert ns3 == mock
 
 
 @pytest.mark.parametrize("seed", range(4))
 def test_results_are_equal_also_where_ns3_runs_by_itself(seed):
     routers = ["ospf", AskedOspf, "ecmp", "queue-aware", "backpressure", "lp-split", "graph-rl"]
-    mock, ns3 = (without_times(pyagent.compare(random_scenario(seed), routers, backend=backend, seeds=1, workers=1)) for backend in ("mock", "ns3"))
+    mock, ns3 = (
+        without_times(
+            pyagent.compare(random_scenario(seed), routers, backend=backend, seeds=1, workers=1)
+        )
+        for backend in ("mock", "ns3")
+    )
     assert [row | {"backend": "mock"} for row in ns3] == mock
     assert mock[0] == mock[1] | {"router": "ospf"}
 

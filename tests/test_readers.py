@@ -42,10 +42,30 @@ SNDLIB = """<network xmlns="http://sndlib.zib.de/network"><networkStructure>
 </demands></network>"""
 REPETITA = """NODES 2\nlabel x y\nA 0 0\nB 1 1\n
 EDGES 2\nlabel src dest weight bw delay\ne0 0 1 7 4000000 2000\ne1 1 0 9 1000000 3000\n"""
-NODE_LINK = json.dumps({"nodes": [{"id": "A"}, {"id": "B"}], "links": [{"source": "A", "target": "B", "capacity": 2}, {"source": "B", "target": "A", "capacity": 3}]})
+NODE_LINK = json.dumps(
+    {
+        "nodes": [{"id": "A"}, {"id": "B"}],
+        "links": [
+            {"source": "A", "target": "B", "capacity": 2},
+            {"source": "B", "target": "A", "capacity": 3},
+        ],
+    }
+)
 LINKS = "from,to,capacity,delay,cost\nZürich,B,2.5,3,10\nB,C,8,1,20\n"
-TOML = '[network]\nlinks = [{ between = ["Zürich", "B"] }]\n[traffic]\nflows = [{ from = "Zürich", to = "B", mean = 1 }]\n'
-SAMPLES = {"n.gml": GML, "n.graphml": GRAPHML, "n.xml": SNDLIB, "n.graph": REPETITA, "n.json": NODE_LINK, "n.csv": LINKS, "n.toml": TOML}
+TOML = """[network]
+links = [{ between = ["Zürich", "B"] }]
+[traffic]
+flows = [{ from = "Zürich", to = "B", mean = 1 }]
+"""
+SAMPLES = {
+    "n.gml": GML,
+    "n.graphml": GRAPHML,
+    "n.xml": SNDLIB,
+    "n.graph": REPETITA,
+    "n.json": NODE_LINK,
+    "n.csv": LINKS,
+    "n.toml": TOML,
+}
 
 
 @pytest.fixture
@@ -69,7 +89,13 @@ def test_zoo_files_lose_nothing_in_silence(saved, name):
 
 
 def test_all_parallel_links_carry_traffic(saved):
-    (row,) = pyagent.compare(saved("n.json", NODE_LINK), ["ospf"], backend="mock", seeds=1, matrix=[saved("m.csv", "from,to,rate\nA,B,9\n")])
+    (row,) = pyagent.compare(
+        saved("n.json", NODE_LINK),
+        ["ospf"],
+        backend="mock",
+        seeds=1,
+        matrix=[saved("m.csv", "from,to,rate\nA,B,9\n")],
+    )
     assert row["throughput"] == pytest.approx(5, rel=0.02)
 
 
@@ -88,7 +114,9 @@ def test_repetita_keeps_each_direction(saved):
 
 
 def test_csv_rows_in_both_directions_are_asymmetric(saved):
-    network = load_scenario(saved("n.csv", "from,to,capacity\nA,B,2\nB,A,8\nB,C,1\nB,C,2\n")).network
+    network = load_scenario(
+        saved("n.csv", "from,to,capacity\nA,B,2\nB,A,8\nB,C,1\nB,C,2\n")
+    ).network
     assert network.capacity.tolist() == [2, 8, 3, 3]
 
 
@@ -110,14 +138,28 @@ def test_csv_rows_in_both_directions_are_asymmetric(saved):
 def test_csv_as_people_save_it(saved, text):
     network = load_scenario(saved("n.csv", text)).network
     assert network.names == ("Zürich", "B", "C")
-    assert (network.rate[::2].tolist(), network.delay[::2].tolist(), network.cost[::2].tolist()) == ([2.5, 8], [3, 1], [10, 20])
+    assert (
+        network.rate[::2].tolist(),
+        network.delay[::2].tolist(),
+        network.cost[::2].tolist(),
+    ) == ([2.5, 8], [3, 1], [10, 20])
 
 
 def test_toml_as_windows_saves_it(saved):
-    assert load_scenario(saved("n.toml", "\ufeff" + TOML.replace("\n", "\r\n"))).network.names == ("Zürich", "B")
+    assert load_scenario(saved("n.toml", "\ufeff" + TOML.replace("\n", "\r\n"))).network.names == (
+        "Zürich",
+        "B",
+    )
 
 
-@pytest.mark.parametrize("text", [",C,Zürich,B\nB,1.5,0,0\nC,-,2,\nZürich,0,0,0\n", "Demands\n;C;Zürich;B\nB;1,5;0;0\nC;0;2;0\nZürich;0;0;0\n", "To,From,Rate\nC,B,1.5\nZürich,C,2\n"])
+@pytest.mark.parametrize(
+    "text",
+    [
+        ",C,Zürich,B\nB,1.5,0,0\nC,-,2,\nZürich,0,0,0\n",
+        "Demands\n;C;Zürich;B\nB;1,5;0;0\nC;0;2;0\nZürich;0;0;0\n",
+        "To,From,Rate\nC,B,1.5\nZürich,C,2\n",
+    ],
+)
 def test_a_matrix_is_matched_by_name(saved, text):
     resolved = load_scenario(saved("n.csv", LINKS), matrix=[saved("m.csv", text)])
     assert resolved.traffic.demand(3).tolist() == [[0, 0, 0], [0, 0, 1.5], [2, 0, 0]]
@@ -141,7 +183,9 @@ def test_an_ambiguous_csv_is_refused(saved, text, message):
 
 
 @pytest.mark.parametrize("name", SAMPLES)
-@pytest.mark.parametrize(("text", "message"), [("", "empty"), ("<!DOCTYPE html><html>404</html>", "HTML")])
+@pytest.mark.parametrize(
+    ("text", "message"), [("", "empty"), ("<!DOCTYPE html><html>404</html>", "HTML")]
+)
 def test_a_failed_download_is_no_network(saved, name, text, message):
     with pytest.raises(InputError, match=message):
         load_scenario(saved(name, text))
@@ -155,14 +199,21 @@ def test_a_file_past_the_limit_is_refused(tmp_path):
 
 
 @pytest.mark.parametrize("name", SAMPLES)
-@given(start=st.integers(0, 700), length=st.integers(0, 30), insert=st.text('-0.9e,;"<>[]\n aé', max_size=3))
+@given(
+    start=st.integers(0, 700),
+    length=st.integers(0, 30),
+    insert=st.text('-0.9e,;"<>[]\n aé', max_size=3),
+)
 def test_a_damaged_file_loads_whole_or_is_refused(saved, name, start, length, insert):
     text = SAMPLES[name]
     start %= len(text)
     with contextlib.suppress(InputError):
         resolved = load_scenario(saved(name, text[:start] + insert + text[start + length :]))
         network = resolved.network
-        assert min(network.links, network.capacity.min(), network.delay.min(), network.buffer.min()) >= 1
+        assert (
+            min(network.links, network.capacity.min(), network.delay.min(), network.buffer.min())
+            >= 1
+        )
         assert len(set(network.names)) == network.routers
 
 

@@ -18,7 +18,9 @@ def test_the_interval_is_students():
 
 
 def test_differences_are_paired_by_seed():
-    rows = pyagent.compare("kwon4-random", ["ospf"], ["fifo", "med-ha"], backend="mock", seeds=3, episodes=5)
+    rows = pyagent.compare(
+        "kwon4-random", ["ospf"], ["fifo", "med-ha"], backend="mock", seeds=3, episodes=5
+    )
     for seed in range(3):
         rows[3 + seed]["mean_latency"] = rows[seed]["mean_latency"] - 1
     means, differences = summary.tables(rows, differences=True)
@@ -30,15 +32,41 @@ def test_differences_are_paired_by_seed():
 @pytest.mark.slow
 def test_out_writes_everything_and_names_stay_text(tmp_path):
     with (tmp_path / "[b]<i>.csv").open("w", newline="") as file:
-        csv.writer(file).writerows([("from", "to"), (MARKUP, FORMULA), (FORMULA, MATHS), (MATHS, MARKUP)])
-    words = ("compare", "[b]<i>.csv", "--routers", "ospf,q-routing", "--backend", "mock", "--load", "0.5,0.9", "--seeds", 2, "--slots", 200, "--out", "out")
+        csv.writer(file).writerows(
+            [("from", "to"), (MARKUP, FORMULA), (FORMULA, MATHS), (MATHS, MARKUP)]
+        )
+    words = (
+        "compare",
+        "[b]<i>.csv",
+        "--routers",
+        "ospf,q-routing",
+        "--backend",
+        "mock",
+        "--load",
+        "0.5,0.9",
+        "--seeds",
+        2,
+        "--slots",
+        200,
+        "--out",
+        "out",
+    )
     done = pyagent_command(*words, cwd=tmp_path)
     assert "[b]<i>.csv at load 0.9" in done.stdout
     out = tmp_path / "out"
     assert len(pyagent.load_results(out / "results.json")) == 8
     assert json.loads((out / "results.json").read_text())["run"]["versions"]["numpy"]
-    assert json.loads((out / "scenarios.json").read_text())[0]["network"]["names"] == [MARKUP, FORMULA, MATHS]
-    assert {path.stem for path in (out / "figures").glob("*.pdf")} == {"load", "network", "latency", "learning"}
+    assert json.loads((out / "scenarios.json").read_text())[0]["network"]["names"] == [
+        MARKUP,
+        FORMULA,
+        MATHS,
+    ]
+    assert {path.stem for path in (out / "figures").glob("*.pdf")} == {
+        "load",
+        "network",
+        "latency",
+        "learning",
+    }
     with (out / "flows.csv").open(encoding="utf-8-sig") as file:
         assert {row["from"] for row in csv.DictReader(file)} == {MARKUP, "'" + FORMULA, MATHS}
 

@@ -6,8 +6,8 @@ import pyagent
 from pyagent.experiment.registry import ROUTERS
 from pyagent.routing.ding import Decisions, Domt, Sdmt
 from pyagent.routing.ospf import Ospf
-from pyagent.scheduling.rules import Fifo
 from pyagent.sim.mock import Mock
+from pyagent.sim.policy import Fifo
 
 ADAPTIVE = ["queue-aware", "backpressure", "q-routing", "graph-rl"]
 # OSPF takes the direct link, which is too thin; the way round has room.
@@ -15,13 +15,29 @@ DETOUR = scenario([("AB", {"capacity": 2}), "AC", "CB"], flows=[("AB", 3)], capa
 
 
 def rows_by_router(written, routers, **options):
-    return {row["router"]: row for row in pyagent.compare(written, routers, **{"backend": "mock", "seeds": 1, "workers": 1} | options)}
+    return {
+        row["router"]: row
+        for row in pyagent.compare(
+            written, routers, **{"backend": "mock", "seeds": 1, "workers": 1} | options
+        )
+    }
 
 
-@pytest.mark.parametrize("name", [pytest.param(n, marks=pytest.mark.slow) if n in ("sdmt", "domt", "path-dl") else n for n in ROUTERS])
+@pytest.mark.parametrize(
+    "name",
+    [
+        pytest.param(n, marks=pytest.mark.slow) if n in ("sdmt", "domt", "path-dl") else n
+        for n in ROUTERS
+    ],
+)
 def test_every_router_delivers_light_traffic(name):
     written = scenario(["AB", "BC", "CD", "DA"], flows=[("AC", 0.3), ("DB", 0.3)], capacity=4)
-    row = rows_by_router(written, [name], slots=300, settings={"rounds": 3} if name in ("sdmt", "domt", "path-dl") else {})[name]
+    row = rows_by_router(
+        written,
+        [name],
+        slots=300,
+        settings={"rounds": 3} if name in ("sdmt", "domt", "path-dl") else {},
+    )[name]
     assert (row["loss_rate"], row["mean_hops"]) == (0, pytest.approx(2, abs=0.05))
 
 
@@ -34,7 +50,9 @@ def test_strong_routers_use_the_way_round(name):
 @pytest.mark.parametrize("name", ["ecmp", "ospf-te", "lp-split", *ADAPTIVE])
 def test_routers_avoid_a_failed_link(name):
     failures = {"links": [{"between": ["B", "C"], "at": 50}], "reconvergence": 5}
-    written = scenario(["AB", "BC", "AD", "DE", "EC"], flows=[("AC", 1)], capacity=4, failures=failures)
+    written = scenario(
+        ["AB", "BC", "AD", "DE", "EC"], flows=[("AC", 1)], capacity=4, failures=failures
+    )
     assert rows_by_router(written, [name], slots=1000)[name]["loss_rate"] < 0.02
 
 
@@ -42,14 +60,21 @@ def test_ecmp_keeps_a_flow_on_one_path_and_leaves_no_path_idle():
     # Two diamonds in a row: the same hash at both forks would use two of the four paths.
     sources = "stuvwxyz0123456789"
     links = ["AB", "AC", "BD", "CD", "DE", "DF", "EG", "FG"] + [f"{source}A" for source in sources]
-    journeys, _ = play(scenario(links, flows=[(f"{s}G", 0.1) for s in sources], capacity=9, run={"slots": 100}), router="ecmp")
+    journeys, _ = play(
+        scenario(links, flows=[(f"{s}G", 0.1) for s in sources], capacity=9, run={"slots": 100}),
+        router="ecmp",
+    )
     assert len({tuple(journey.path) for journey in journeys.values()}) == len(sources)
     assert len({tuple(journey.path[1:]) for journey in journeys.values()}) == 4
 
 
 def test_spray_splits_a_flow_evenly():
-    journeys, _ = play(scenario(["AB", "AC", "BD", "CD"], flows=[("AD", 1)], capacity=9), router="spray")
-    assert np.mean([journey.path[1] == 1 for journey in journeys.values()]) == pytest.approx(0.5, abs=0.04)
+    journeys, _ = play(
+        scenario(["AB", "AC", "BD", "CD"], flows=[("AD", 1)], capacity=9), router="spray"
+    )
+    assert np.mean([journey.path[1] == 1 for journey in journeys.values()]) == pytest.approx(
+        0.5, abs=0.04
+    )
 
 
 def test_queue_aware_reaches_the_bound_and_graph_rl_has_less_delay():
@@ -61,7 +86,9 @@ def test_queue_aware_reaches_the_bound_and_graph_rl_has_less_delay():
 def test_path_dl_and_sdmt_refuse_with_the_count():
     with pytest.raises(pyagent.InputError, match=r"132 pairs .* combinations"):
         pyagent.compare("abilene", ["path-dl"], backend="mock")
-    with pytest.raises(pyagent.InputError, match=r"parameters in 1,332 networks: .* past the limit"):
+    with pytest.raises(
+        pyagent.InputError, match=r"parameters in 1,332 networks: .* past the limit"
+    ):
         pyagent.compare("cost266", ["sdmt"], backend="mock")
 
 
@@ -72,12 +99,22 @@ def test_dings_networks_have_the_papers_shape():
 
 
 def test_each_decision_sees_the_moves_before_it_and_an_invalid_one_is_chosen_again():
-    resolved = pyagent.load_scenario(scenario(["AB", "BC"], [(0, "AC", 2), (0, "AC", 3)], buffer=10))
+    resolved = pyagent.load_scenario(
+        scenario(["AB", "BC"], [(0, "AC", 2), (0, "AC", 3)], buffer=10)
+    )
     router, simulator = Domt(resolved), Mock(resolved)
     router.weights[0, -1] = 1  # it prefers the port from C to B
     simulator.reset([1], Ospf(resolved), Fifo(resolved))
     decisions = Decisions(np.zeros((2, 10), np.float32), *np.zeros((3, 2), np.int32))
-    router.decide(simulator.observation, router.held(simulator.observation), 0, 2, np.empty(0), False, decisions)
+    router.decide(
+        simulator.observation,
+        router.held(simulator.observation),
+        0,
+        2,
+        np.empty(0),
+        False,
+        decisions,
+    )
     v_d_b_o = [[0.5, 0.5, 0, 0, 0.5, 1, 1, 0.6, 0, 0], [0.5, 0.3, 0.2, 0, 0.7, 0.8, 1, 0.9, 0, 0]]
     assert decisions.states == pytest.approx(np.array(v_d_b_o))
     assert (decisions.tried.tolist(), decisions.hops.tolist()) == ([3, 3], [1, 1])

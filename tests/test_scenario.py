@@ -50,7 +50,10 @@ def test_the_mock_refuses_continuous_timing():
 
 def test_units_become_packets_and_slots():
     links = [("AB", {"capacity": ["100Mbps", "20 Mbit/s"], "delay": "6ms"})]
-    resolved = load_scenario(scenario(links, flows=[("AB", "5Mbps")], slot="2ms", packet_bytes=1250, buffer="20ms"), duration="1s")
+    resolved = load_scenario(
+        scenario(links, flows=[("AB", "5Mbps")], slot="2ms", packet_bytes=1250, buffer="20ms"),
+        duration="1s",
+    )
     network = resolved.network
     assert (network.capacity.tolist(), network.delay.tolist()) == ([20, 4], [3, 3])
     assert (network.buffer.tolist(), network.cost.tolist()) == ([200, 40], [1, 5])
@@ -59,7 +62,10 @@ def test_units_become_packets_and_slots():
 
 def test_real_speeds_are_scaled_and_keep_their_ratios():
     speeds = np.array([155, 622, 2488, 10_000])
-    links = [(ends, {"capacity": f"{speed}Mbps"}) for ends, speed in zip(["AB", "BC", "CD", "DA"], speeds, strict=True)]
+    links = [
+        (ends, {"capacity": f"{speed}Mbps"})
+        for ends, speed in zip(["AB", "BC", "CD", "DA"], speeds, strict=True)
+    ]
     resolved = load_scenario(scenario(links, flows=[("AB", "77.5Mbps")]))
     capacity = resolved.network.capacity[::2]
     assert capacity / capacity[0] == pytest.approx(speeds / 155, rel=0.05)
@@ -70,15 +76,29 @@ def test_real_speeds_are_scaled_and_keep_their_ratios():
 
 @pytest.mark.parametrize(
     ("name", "packets"),
-    [("ding9", 135), ("abilene", 20.0), ("nobel-us", 44.8), ("geant", 32.6), ("janos-us", 73.1), ("cost266", 71.3), ("germany50", 73.1)],
+    [
+        ("ding9", 135),
+        ("abilene", 20.0),
+        ("nobel-us", 44.8),
+        ("geant", 32.6),
+        ("janos-us", 73.1),
+        ("cost266", 71.3),
+        ("germany50", 73.1),
+    ],
 )
 def test_bounds(name, packets):
     assert facts(load_scenario(name))["bound"] == pytest.approx(packets, abs=0.05)
 
 
 def test_facts_name_what_limits_the_bound():
-    found = facts(load_scenario(scenario(["AB", "BD", "AC", "CD"], flows=[("AD", 1)], capacity=4, buffer=6)))
-    assert (found["bound"], found["limited_by"], found["ospf_share"]) == (pytest.approx(6), ["buffer of A"], pytest.approx(4 / 6))
+    found = facts(
+        load_scenario(scenario(["AB", "BD", "AC", "CD"], flows=[("AD", 1)], capacity=4, buffer=6))
+    )
+    assert (found["bound"], found["limited_by"], found["ospf_share"]) == (
+        pytest.approx(6),
+        ["buffer of A"],
+        pytest.approx(4 / 6),
+    )
 
 
 def test_the_approximate_bound_brackets_the_exact_one(monkeypatch):
@@ -90,9 +110,15 @@ def test_the_approximate_bound_brackets_the_exact_one(monkeypatch):
 
 @pytest.mark.parametrize("on_off", [None, {"on": 3, "off": 6}])
 def test_generated_traffic_meets_the_load_and_stays_within_each_part(backend, on_off):
-    written = scenario(["AB", "BC", "CA", "DE"], capacity=4, traffic={"matrix": "gravity", "load": 0.5, "on_off": on_off})
+    written = scenario(
+        ["AB", "BC", "CA", "DE"],
+        capacity=4,
+        traffic={"matrix": "gravity", "load": 0.5, "on_off": on_off},
+    )
     (row,) = pyagent.compare(written, ["ospf"], backend=backend, seeds=1, slots=3000)
-    assert row["generated"] / 3000 == pytest.approx(0.5 * facts(load_scenario(written))["bound"], rel=0.05)
+    assert row["generated"] / 3000 == pytest.approx(
+        0.5 * facts(load_scenario(written))["bound"], rel=0.05
+    )
     assert row["dropped_no_route"] == 0
 
 
@@ -103,18 +129,27 @@ def test_a_series_is_trained_on_its_start_and_judged_on_its_end(tmp_path, backen
     resolved = load_scenario(scenario(["AB", "BC"], capacity=9), matrix=files, slots=1000)
     assert resolved.for_training().traffic.demand(3).tolist() == [[0, 2, 0], [0, 0, 0], [0, 0, 0]]
     (row,) = pyagent.compare(resolved, ["ospf"], backend=backend, seeds=1)
-    assert {flow["to"]: flow["delivered"] for flow in row["flows"]} == pytest.approx({"A": 1000, "C": 1000}, rel=0.12)
+    assert {flow["to"]: flow["delivered"] for flow in row["flows"]} == pytest.approx(
+        {"A": 1000, "C": 1000}, rel=0.12
+    )
 
 
 def test_random_failures_spare_bridges_and_never_split_the_network():
-    resolved = load_scenario(scenario(["AB", "BC", "CA", "CD"], flows=[("AD", 1)], failures={"every": 10, "lasting": 30}))
+    resolved = load_scenario(
+        scenario(["AB", "BC", "CA", "CD"], flows=[("AD", 1)], failures={"every": 10, "lasting": 30})
+    )
     _, links, up = link_changes(resolved, 1).T
     assert set(links) == {0, 1, 2}
-    assert np.cumsum(1 - 2 * up)[np.append(np.diff(link_changes(resolved, 1)[:, 0]) > 0, True)].max() == 1
+    assert (
+        np.cumsum(1 - 2 * up)[np.append(np.diff(link_changes(resolved, 1)[:, 0]) > 0, True)].max()
+        == 1
+    )
 
 
 @pytest.mark.slow
 @pytest.mark.parametrize("name", bundled_names())
 def test_bundled_scenarios_run(name):
-    (row,) = pyagent.compare(name, ["ospf"], backend="mock", seeds=1, slots=30, warmup=0, timing="slotted")
+    (row,) = pyagent.compare(
+        name, ["ospf"], backend="mock", seeds=1, slots=30, warmup=0, timing="slotted"
+    )
     assert row["delivered"] > 0

@@ -8,13 +8,20 @@ RULES = ["fifo", "rr", "nat-ha", "med-ha"]
 
 
 def maxima(written, schedulers, **options):
-    rows = pyagent.compare(written, ["ospf"], schedulers, **{"backend": "mock", "seeds": 1, "workers": 1} | options)
+    rows = pyagent.compare(
+        written, ["ospf"], schedulers, **{"backend": "mock", "seeds": 1, "workers": 1} | options
+    )
     return [row["mean_max_latency"] for row in rows]
 
 
 @pytest.mark.parametrize(
     ("name", "expected"),
-    [("kwon1", [6, 6, 5, 5, 5]), ("kwon2", [9, 9, 8, 8, 8]), ("kwon3", [8, 8, 8, 8, 7]), ("kwon4", [6, 6, 5, 5, 5])],
+    [
+        ("kwon1", [6, 6, 5, 5, 5]),
+        ("kwon2", [9, 9, 8, 8, 8]),
+        ("kwon3", [8, 8, 8, 8, 7]),
+        ("kwon4", [6, 6, 5, 5, 5]),
+    ],
 )
 def test_the_bundled_examples_show_what_they_claim(backend, name, expected):
     assert maxima(name, [*RULES, "optimal"], backend=backend) == expected
@@ -47,10 +54,21 @@ def test_optimal_agrees_with_brute_force():
     improved = 0
     for seed in range(60):
         random = np.random.default_rng(seed)
-        links = [(ends, {"capacity": int(random.integers(1, 3)), "delay": int(random.integers(1, 3))}) for ends in ("AC", "BC", "CD", "DE", "DF")]
+        links = [
+            (ends, {"capacity": int(random.integers(1, 3)), "delay": int(random.integers(1, 3))})
+            for ends in ("AC", "BC", "CD", "DE", "DF")
+        ]
         pairs = random.choice(["AE", "BF", "CE", "AD", "BE", "DE", "CF", "DF"], 6).tolist()
-        written = scenario(links, [(int(random.integers(3)), pair, int(random.integers(1, 2 + seed % 3))) for pair in pairs])
-        heuristic, optimal = pyagent.compare(written, ["ospf"], ["med-ha", "optimal"], backend="mock", seeds=1, workers=1)
+        written = scenario(
+            links,
+            [
+                (int(random.integers(3)), pair, int(random.integers(1, 2 + seed % 3)))
+                for pair in pairs
+            ],
+        )
+        heuristic, optimal = pyagent.compare(
+            written, ["ospf"], ["med-ha", "optimal"], backend="mock", seeds=1, workers=1
+        )
         assert (optimal["max_latency"], optimal["proved"]) == (brute_force(written), True)
         improved += optimal["max_latency"] < heuristic["max_latency"]
     assert improved >= 5
@@ -58,7 +76,11 @@ def test_optimal_agrees_with_brute_force():
 
 @pytest.mark.parametrize(
     ("name", "router", "message"),
-    [("kwon3", "queue-aware", "fixed routes"), ("ding9", "ospf", "without drops"), ("geant", "ospf", "fewer --slots")],
+    [
+        ("kwon3", "queue-aware", "fixed routes"),
+        ("ding9", "ospf", "without drops"),
+        ("geant", "ospf", "fewer --slots"),
+    ],
 )
 def test_optimal_refuses_where_it_does_not_apply(name, router, message):
     with pytest.raises(pyagent.InputError, match=message):
@@ -66,7 +88,9 @@ def test_optimal_refuses_where_it_does_not_apply(name, router, message):
 
 
 def test_optimal_says_when_time_ran_out():
-    (row,) = pyagent.compare("kwon3", ["ospf"], ["optimal"], backend="mock", seeds=1, settings={"time_limit": 1e-9})
+    (row,) = pyagent.compare(
+        "kwon3", ["ospf"], ["optimal"], backend="mock", seeds=1, settings={"time_limit": 1e-9}
+    )
     assert (row["proved"], row["max_latency"]) == (False, 8)
     assert row["mean_max_latency_bound"] <= 7
 
@@ -86,5 +110,12 @@ def test_the_agents_match_med_ha_on_unseen_flows(name):
 
 @pytest.mark.slow
 def test_a_learned_router_runs_with_a_learned_scheduler():
-    rows = pyagent.compare("kwon4-random", ["domt"], ["fifo", "ddqn-multi"], backend="mock", seeds=1, settings={"rounds": 4})
+    rows = pyagent.compare(
+        "kwon4-random",
+        ["domt"],
+        ["fifo", "ddqn-multi"],
+        backend="mock",
+        seeds=1,
+        settings={"rounds": 4},
+    )
     assert rows[1]["mean_max_latency"] < rows[0]["mean_max_latency"]

@@ -44,9 +44,26 @@ def test_a_sweep_runs_only_what_is_missing_or_changed(grid, tmp_path):
 def test_dask_equals_the_serial_result_though_a_worker_is_killed(grid, tmp_path):
     file, runs = grid("ns3"), tmp_path / "dask/runs"
     serial = pyagent_json("sweep", file, "--workers", 1)["results"]
-    options = {"host": "127.0.0.1", "dashboard_address": None, "worker_dashboard_address": "127.0.0.1:0", "scheduler_kwargs": {"dashboard_address": "127.0.0.1:0"}}
-    with LocalCluster(n_workers=2, threads_per_worker=1, **options) as cluster, ThreadPoolExecutor() as pool:
-        sweep = pool.submit(pyagent_json, "sweep", file.name, "--cluster", cluster.scheduler_address, "--out", runs.parent, cwd=tmp_path)
+    options = {
+        "host": "127.0.0.1",
+        "dashboard_address": None,
+        "worker_dashboard_address": "127.0.0.1:0",
+        "scheduler_kwargs": {"dashboard_address": "127.0.0.1:0"},
+    }
+    with (
+        LocalCluster(n_workers=2, threads_per_worker=1, **options) as cluster,
+        ThreadPoolExecutor() as pool,
+    ):
+        sweep = pool.submit(
+            pyagent_json,
+            "sweep",
+            file.name,
+            "--cluster",
+            cluster.scheduler_address,
+            "--out",
+            runs.parent,
+            cwd=tmp_path,
+        )
         wait_for(lambda: sweep.done() or list(runs.glob("*.json")))
         os.kill(cluster.workers[0].pid, signal.SIGKILL)
         assert len(list(runs.glob("*.json"))) < 16

@@ -51,7 +51,7 @@ class Connection:
         self._patience = patience
         self._owes_reply = False
         self.process: Process | None = None
-        self._socket = zmq.Context.instance().socket(zmq.REP)
+        self._socket: zmq.Socket[bytes] = zmq.Context.instance().socket(zmq.REP)
         self._socket.rcvtimeo = _POLL_MILLISECONDS
         self._socket.linger = _POLL_MILLISECONDS
         try:

@@ -1,12 +1,11 @@
 """pyagent compare"""
 
-import json
 from typing import Annotated, Literal
 
 from typer import Option
 
 from pyagent.cli import options as opt
-from pyagent.cli.terminal import print_tables, progress_bar
+from pyagent.cli.terminal import print_rows, progress_bar
 
 
 def compare(
@@ -40,9 +39,11 @@ def compare(
     """Run every router with every scheduler on the same traffic."""
     from pyagent.experiment import comparison
     from pyagent.experiment.job import Options
-    from pyagent.report import folder, summary
+    from pyagent.experiment.results import Result
+    from pyagent.report import folder
     from pyagent.scenario.load import load_scenario
 
+    loads: list[float | None] = [*opt.numbers(load, "--load")] or [None]
     scenarios = [
         load_scenario(
             scenario,
@@ -56,7 +57,7 @@ def compare(
             control_delay=control_delay,
             tcp=tcp,
         )
-        for each in [*opt.numbers(load, "--load")] or [None]
+        for each in loads
     ]
     captures = out / "captures" if out else None
     options = Options(
@@ -65,18 +66,13 @@ def compare(
     jobs = comparison.plan(scenarios, opt.listed(routers), opt.listed(schedulers), seeds, options)
     if out:
         folder.claim(out, overwrite)
-    found = []
-    try:
-        with progress_bar(scenario) as progress:
-            for result in comparison.run(jobs, workers, progress):
-                found.append(result)  # one by one, so that a failure keeps those before it
-    finally:
-        if found:
-            found = comparison.in_order(found, jobs)
-            rows = [result.row for result in found]
-            if as_json:
-                print(json.dumps({"results": rows}))
-            else:
-                print_tables(summary.tables(rows))
+
+    def keep(results: list[Result]) -> None:
+        try:
+            print_rows([result.row for result in results], as_json)
+        finally:
             if out:
-                folder.write(out, found, jobs)
+                folder.write(out, results, jobs)
+
+    with comparison.keeping(jobs, keep) as results, progress_bar(scenario) as progress:
+        results.extend(comparison.run(jobs, workers, progress))

@@ -23,7 +23,7 @@ def main() -> None:
 def _run() -> None:
     import typer
 
-    from pyagent.cli import compare, pretrain, show, sweep, train
+    from pyagent.cli import compare, pretrain, reproduce, show, sweep, train
     from pyagent.cli.terminal import show_log
 
     app = typer.Typer(
@@ -36,6 +36,7 @@ def _run() -> None:
         compare.compare,
         train.train,
         show.show,
+        reproduce.reproduce,
         sweep.sweep,
         pretrain.pretrain,
         train.settings,

@@ -80,7 +80,9 @@ def export(
 
 
 def build(
-    kernels: Annotated[bool, Option("--kernels", help="Also compile the Python kernels now.")] = False,
+    kernels: Annotated[
+        bool, Option("--kernels", help="Also compile the Python kernels now.")
+    ] = False,
 ) -> None:
     """Build the ns-3 program if it is not yet built, and print its path."""
     from pyagent.sim.build import executable

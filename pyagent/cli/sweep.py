@@ -1,13 +1,12 @@
 """pyagent sweep"""
 
-import json
 from pathlib import Path
 from typing import Annotated
 
 from typer import Argument, Option
 
 from pyagent.cli import options as opt
-from pyagent.cli.terminal import print_tables, progress_bar
+from pyagent.cli.terminal import print_rows, progress_bar
 
 
 def sweep(
@@ -23,7 +22,7 @@ def sweep(
     """Run a grid. Started again, it runs only what is missing."""
     from pyagent.experiment.comparison import in_order
     from pyagent.experiment.sweep import plan_sweep, run_sweep
-    from pyagent.report import folder, summary
+    from pyagent.report import folder
 
     jobs = plan_sweep(file)
     out = out or file.with_name(f"{file.stem}-results")
@@ -32,9 +31,5 @@ def sweep(
     folder.claim(out, overwrite or runs.is_dir())
     with progress_bar(file.name) as progress:
         results = in_order(run_sweep(jobs, runs, cluster, workers, progress), jobs)
-    rows = [result.row for result in results]
-    if as_json:
-        print(json.dumps({"results": rows}))
-    else:
-        print_tables(summary.tables(rows))
+    print_rows([result.row for result in results], as_json)
     folder.write(out, results, jobs)

@@ -1,8 +1,9 @@
 """Results go to stdout and progress to stderr. Users' text is never read as markup."""
 
 import contextlib
+import json
 import logging
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import TYPE_CHECKING
 
 from rich import box
@@ -11,7 +12,7 @@ from rich.progress import BarColumn, Progress, TaskProgressColumn, TextColumn, T
 from rich.table import Table
 
 if TYPE_CHECKING:
-    from pyagent.report.summary import TextTable
+    from pyagent.report.summary import Row, TextTable
 
 stderr = Console(stderr=True, markup=False, highlight=False, emoji=False, soft_wrap=True)
 
@@ -34,6 +35,15 @@ def progress_bar(what: str) -> Iterator[Callable[[float], None]]:
         task = bar.add_task(what, total=1)
         yield lambda share: bar.update(task, completed=share)
         bar.update(task, completed=1)
+
+
+def print_rows(rows: Sequence["Row"], as_json: bool) -> None:
+    from pyagent.report.summary import tables
+
+    if as_json:
+        print(json.dumps({"results": rows}))
+    else:
+        print_tables(tables(rows))
 
 
 def print_tables(tables: Iterable["TextTable"]) -> None:

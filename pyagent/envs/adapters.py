@@ -1,6 +1,6 @@
-"""Run a model that was trained on an environment as a policy in `compare`. Subclass, and give `act`.
+"""Run a model that was trained on an environment as a policy in `compare`.
 
-If the environment had an `observation=`, override `observe` with the same function.
+Subclass, and give `act`. If the environment had an `observation=`, override `observe` alike.
 """
 
 import numpy as np

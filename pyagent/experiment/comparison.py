@@ -1,7 +1,8 @@
 """Every router with every scheduler, on the same traffic, over several seeds."""
 
+import contextlib
 import logging
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import as_completed
 from pathlib import Path
 
@@ -91,6 +92,18 @@ def run(
         for at, future in enumerate(as_completed([pool.submit(run_job, job) for job in jobs])):
             yield from future.result()
             report((at + 1) / len(jobs))
+
+
+@contextlib.contextmanager
+def keeping(jobs: Sequence[Job], keep: Callable[[list[Result]], None]) -> Iterator[list[Result]]:
+    """A list to extend with results. However that ends, those in it are sorted and kept."""
+    results: list[Result] = []
+    try:
+        yield results
+    finally:
+        if results:
+            results[:] = in_order(results, jobs)
+            keep(results)
 
 
 def in_order(found: Sequence[Result], jobs: Sequence[Job]) -> list[Result]:

@@ -11,14 +11,22 @@ _BRIEF = {"rounds": 1, "validation_slots": 30, "decisions": 500, "episodes": 4, 
 
 def precompile(progress: Progress) -> None:
     links = [{"between": list(ends)} for ends in ("AB", "BC", "CA")]
-    flows = [{"from": "A", "to": end, "mean": 0.5} for end in "BC"] + [{"from": "B", "to": "C", "mean": 0.5}]
+    flows = [{"from": "A", "to": end, "mean": 0.5} for end in "BC"] + [
+        {"from": "B", "to": "C", "mean": 0.5}
+    ]
     written = {
         "network": {"links": [*links[:2], links[2] | {"cost": 3}], "capacity": 1},
         "traffic": {"flows": flows, "on_off": {"on": 5, "off": 1}},
         "run": {"slots": 30},
     }
     slotted, continuous = load_scenario(written), load_scenario(written, timing="continuous")
-    jobs = comparison.plan([slotted], ["ospf"], ["ddqn-multi"], 1, Options("ns3", settings={"rounds": 1, "episodes": 4}))
+    jobs = comparison.plan(
+        [slotted],
+        ["ospf"],
+        ["ddqn-multi"],
+        1,
+        Options("ns3", settings={"rounds": 1, "episodes": 4}),
+    )
     jobs += comparison.plan([slotted], list(ROUTERS), [], 1, Options("mock", settings=_BRIEF))
     jobs += comparison.plan([continuous], ["queue-aware", "graph-rl"], [], 1, Options("ns3"))
     for _ in comparison.run(jobs, 1, progress):

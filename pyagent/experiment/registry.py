@@ -33,7 +33,7 @@ ROUTERS = {
     "graph-rl": "routing.graph_rl.router:GraphRl",
 }
 SCHEDULERS = {
-    "fifo": "scheduling.rules:Fifo",
+    "fifo": "sim.policy:Fifo",
     "rr": "scheduling.rules:RoundRobin",
     "nat-ha": "scheduling.rules:NatHa",
     "med-ha": "scheduling.rules:MedHa",
@@ -103,7 +103,7 @@ class Spec:
             kind.shipped or (self.file and not self.is_users_file)
         )
 
-    def recipe(self, name: str, settings: Mapping[str, Any]) -> Settings:
+    def recipe(self, name: str, settings: Mapping[str, Any]) -> Any:
         """The named recipe, with those of the settings that it has."""
         recipes: Mapping[str, Settings] = self.kind().recipes
         if name not in ("fast", "paper"):

@@ -34,6 +34,7 @@ def code_digest() -> str:
 
 def ns3_version() -> str:
     if program := os.environ.get("PYAGENT_PROGRAM"):
-        return f"that of the program with SHA-256 {hashlib.sha256(Path(program).read_bytes()).hexdigest()}"
+        digest = hashlib.sha256(Path(program).read_bytes()).hexdigest()
+        return f"that of the program with SHA-256 {digest}"
     found = find_toolchain().ns3
     return found.version if found else "not on this machine"

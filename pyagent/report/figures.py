@@ -118,7 +118,10 @@ def learning_curves(rows: Sequence[Row]) -> Figure | None:
     for number, (label, by_seed) in enumerate(curves.items(), 1):
         for at, curve in enumerate(by_seed.values()):
             x = [point["decisions"] / 1e3 for point in curve]
-            style = line_style(number) | {"alpha": 0.8, "label": None if at else literal(label)}
+            style: dict[str, Any] = line_style(number) | {
+                "alpha": 0.8,
+                "label": None if at else literal(label),
+            }
             panels[0].plot(x, [100 * point["loss_rate"] for point in curve], **style)
             panels[1].plot(x, [point["mean_max_latency"] for point in curve], **style)
     panels[0].set_yscale("symlog", linthresh=0.1)

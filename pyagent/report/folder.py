@@ -15,6 +15,7 @@ from pyagent.experiment import stored
 from pyagent.experiment.job import Job
 from pyagent.experiment.results import Result
 from pyagent.files import write_atomically
+from pyagent.scenario.model import Scenario
 
 _FILES = ("results.json", "results.csv", "flows.csv", "curves.csv", "scenarios.json", "report.html")
 _FOLDERS = ("figures", "captures")
@@ -37,8 +38,21 @@ def write(folder: Path, results: Sequence[Result], jobs: Sequence[Job]) -> None:
     """The data first, so that nothing is lost if drawing fails."""
     from pyagent.report import page
 
-    run = stored.provenance(jobs)
-    stored.save_results(folder / "results.json", results, run)
+    write_data(folder, results, jobs)
+    sections = page.comparison_sections(with_details(results), _scenarios(jobs))
+    notes = [f"{name}: {value}" for name, value in stored.provenance(jobs).items()]
+    sections.append(
+        page.Section("How it was run", notes_title="Seeds, options and versions", notes=notes)
+    )
+    page.write_page(folder, "pyagent results", sections)
+
+
+def with_details(results: Sequence[Result]) -> list[dict[str, Any]]:
+    return [row | {"detail": detail} for row, detail in results]
+
+
+def write_data(folder: Path, results: Sequence[Result], jobs: Sequence[Job]) -> None:
+    stored.save_results(folder / "results.json", results, stored.provenance(jobs))
     rows = [result.row for result in results]
     keys = ("scenario", "load", "router", "scheduler", "seed")
     write_csv(
@@ -57,18 +71,12 @@ def write(folder: Path, results: Sequence[Result], jobs: Sequence[Job]) -> None:
             for point in curve
         ],
     )
-    scenarios = {(job.scenario.name, job.scenario.load): job.scenario for job in jobs}
-    resolved = json.dumps([asdict(each) for each in scenarios.values()], default=_plain)
+    resolved = json.dumps([asdict(each) for each in _scenarios(jobs).values()], default=_plain)
     write_atomically(folder / "scenarios.json", resolved.encode())
 
-    sections = page.comparison_sections(
-        [row | {"detail": detail} for row, detail in results], scenarios
-    )
-    notes = [f"{name}: {value}" for name, value in run.items()]
-    sections.append(
-        page.Section("How it was run", notes_title="Seeds, options and versions", notes=notes)
-    )
-    page.write_page(folder, "pyagent results", sections)
+
+def _scenarios(jobs: Sequence[Job]) -> dict[tuple[str, float | None], Scenario]:
+    return {(job.scenario.name, job.scenario.load): job.scenario for job in jobs}
 
 
 def write_csv(path: Path, rows: Iterable[Mapping[str, Any]]) -> None:
@@ -89,4 +97,4 @@ def _as_text(value: Any) -> Any:
 def _plain(array: Any) -> Any:
     """JSON has no infinity or NaN: an unlimited rate and an unknown position are null."""
     values = np.asarray(array)
-    return np.where(np.isfinite(values), values.astype(object), None).tolist()
+    return np.ma.masked_invalid(values).tolist()

@@ -55,7 +55,13 @@ def usage(network: Network, rows: Sequence[Row]) -> Figure:
         lines = _draw(axes, network, places, use, scale, dropped + network.degree / 1e3)
         areas = 700 * dropped / max(1, np.max(drops))
         axes.scatter(
-            *places.T, s=areas, facecolor="none", edgecolor=DROP_COLOUR, linewidth=2, zorder=3
+            places[:, 0],
+            places[:, 1],
+            s=areas,
+            facecolor="none",
+            edgecolor=DROP_COLOUR,
+            linewidth=2,
+            zorder=3,
         )
         name = literal(policy_label(runs[0], rows))
         axes.set_title(f"{name}: {dropped.sum():,.0f} packets dropped a run", fontsize=11)
@@ -99,7 +105,15 @@ def _draw(
         list(halves), array=values, cmap="cividis_r", norm=scale, linewidths=width
     )
     axes.add_collection(lines)
-    axes.scatter(*places.T, s=6 * width, color="white", edgecolor="black", linewidth=0.8, zorder=4)
+    axes.scatter(
+        places[:, 0],
+        places[:, 1],
+        s=6 * width,
+        color="white",
+        edgecolor="black",
+        linewidth=0.8,
+        zorder=4,
+    )
     labelled: list[Floats] = []
     for router in np.argsort(-importance, kind="stable"):
         name = network.names[router][:18]

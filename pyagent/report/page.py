@@ -53,7 +53,7 @@ def comparison_sections(
         by_load = summary.grouped(runs, "load")
         pictures = []
         if len(by_load) > 1:
-            caption = "Loss and latency against load, with 95% intervals. Latency is over delivered tasks."
+            caption = "Loss, and latency of delivered tasks, against load; 95% intervals."
             pictures.append(Picture(f"{prefix}load", figures.against_load(runs), caption))
         (load,), busiest = max(by_load.items(), key=lambda item: item[0][0] or 0)
         scenario, at = scenarios[name, load], f", at load {load:g}" if load else ""

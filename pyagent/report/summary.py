@@ -34,6 +34,13 @@ def interval(values: Sequence[float]) -> tuple[float, float | None]:
     return statistics.fmean(values), spread
 
 
+def with_interval(values: Sequence[float], decimals: int, sign: str = "") -> str:
+    if not values:
+        return "-"
+    mean, spread = interval(values)
+    return f"{mean:{sign}.{decimals}f}" + ("" if spread is None else f" ±{spread:.{decimals}f}")
+
+
 def grouped(rows: Iterable[Row], *keys: str) -> dict[tuple[Any, ...], list[Row]]:
     groups: dict[tuple[Any, ...], list[Row]] = {}
     for row in rows:
@@ -130,11 +137,7 @@ def _table(
 
     def cell(runs: Sequence[Row], column: Column) -> str:
         values = [v * column.factor for run in runs if (v := value(run, column.key)) is not None]
-        if not values:
-            return "-"
-        mean, spread = interval(values)
-        text = f"{mean:{sign}.{column.decimals}f}"
-        return text if spread is None else f"{text} ±{spread:.{column.decimals}f}"
+        return with_interval(values, column.decimals, sign)
 
     body = [
         [*names, *(cell(runs, column) for column in shown)]

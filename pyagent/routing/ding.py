@@ -95,7 +95,7 @@ class DingRouter(Router, Learner):
             f"parameters in {len(keys):,} networks", len(keys) * count, limits.MAX_PARAMETERS
         )
         self.weights = np.zeros((len(keys), count), np.float32)
-        # A checkpoint must decide alike at any load, so O's unit depends only on the traffic's kind.
+        # A checkpoint must decide alike at any load, so O's unit does not depend on the load.
         bursts = scenario.traffic.burst.any() or (scenario.traffic.arrivals[:, 3] > 1).any()
         unit = float(np.median(network.buffer)) / 3 if bursts else 1.0
         self.model = Model(
@@ -211,7 +211,7 @@ def _decide(
         draw = explore[at] if len(explore) else -1.0
         tried = best
         if not masked:
-            tried = int(draw * len(values)) if draw >= 0 else values.argmax()
+            tried = int(draw * len(values)) if draw >= 0 else int(values.argmax())
         elif draw >= 0 and valid:
             tried = _nth_valid(own, ports[net], int(draw * valid))
         is_valid = (

@@ -93,8 +93,8 @@ class DingTrainer(Router, Trainer):
             self._store(tasks[some], states[some], decisions.tried[some], decisions.ports[some])
             self._learn(tasks[start], step)
         self.decisions += count
-        self._greedy_choices += np.count_nonzero(explore < 0)
-        self._invalid += np.count_nonzero((decisions.tried != decisions.ports) & (explore < 0))
+        self._greedy_choices += int((explore < 0).sum())
+        self._invalid += int(((decisions.tried != decisions.ports) & (explore < 0)).sum())
         return decisions.hops
 
     def finish(self, observation: Observation) -> None:

@@ -21,6 +21,7 @@ from pyagent.sim.policy import Observation, Router
 from pyagent.sim.state import BUFFER_FULL, NO_ROUTE
 
 MAX_COMBINATIONS = 512
+MAX_PAIRS = 200  # past this, even counting the paths is slow
 HISTORY = 3  # slots that a CNN sees
 FILTERS = 4
 
@@ -162,8 +163,7 @@ def _candidate_paths(scenario: Scenario, pairs: Ints, most: int) -> list[list[li
         zip(network.origin.tolist(), network.target.tolist(), network.cost.tolist(), strict=True)
     )
     options = []
-    # Past a few hundred pairs, even counting the paths would be slow.
-    for source, destination in pairs[:200].tolist():
+    for source, destination in pairs[:MAX_PAIRS].tolist():
         options.append(
             list(islice(nx.shortest_simple_paths(graph, source, destination, "weight"), most))
         )
@@ -171,7 +171,8 @@ def _candidate_paths(scenario: Scenario, pairs: Ints, most: int) -> list[list[li
     if count > MAX_COMBINATIONS or len(options) < len(pairs):
         at_least = "at least " if len(options) < len(pairs) else ""
         raise InputError(
-            f"{len(pairs):,} pairs of source and destination have {at_least}{count:.3g} combinations "
-            f"of paths, each with a CNN of its own; the limits are {MAX_COMBINATIONS} and 200 pairs"
+            f"{len(pairs):,} pairs of source and destination have {at_least}{count:.3g} "
+            "combinations of paths, each with a CNN of its own; "
+            f"the limits are {MAX_COMBINATIONS} combinations and {MAX_PAIRS} pairs"
         )
     return options

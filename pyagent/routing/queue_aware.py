@@ -21,7 +21,7 @@ class Tuning(NamedTuple):
     far_queue: float = 1.4
     """...the same further on."""
     fill: float = 0.7
-    """...the square of the share of its buffer that the link's far router holds or is being sent."""
+    """...the square of the far router's fill, with what is being sent to it."""
     softness: float = 0.5
     """Continuous timing: how much dearer than the best a next hop may be, and still get a share."""
 

@@ -20,6 +20,11 @@ def generated_scenario(seed: int) -> Scenario:
     return load_scenario(written | {"run": {"slots": SLOTS}})
 
 
+def burst_scenario(seed: int) -> Scenario:
+    """A network of the kind in Ding's paper."""
+    return load_scenario(_bursts(np.random.default_rng(seed)))
+
+
 def random_graph(
     routers: int, degree: float, random: np.random.Generator
 ) -> dict[tuple[int, int], float]:

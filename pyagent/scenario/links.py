@@ -76,7 +76,7 @@ def note_rounding(network: Network, assumed: list[str]) -> None:
         ("capacity", network.rate, network.capacity),
         ("delay", network.propagation, network.delay),
     ):
-        rounded = np.flatnonzero(np.isfinite(exact) & ~np.isclose(exact, whole))
+        rounded = np.flatnonzero(np.isfinite(exact) & ~np.isclose(exact, whole)).tolist()
         changes = [f"{network.port_name(p)} {exact[p]:.4g} to {whole[p]}" for p in rounded]
         _note(assumed, f"{what} rounded", changes)
 

@@ -168,7 +168,9 @@ def _change_links(topology: Topology, changes: list[LinkTable]) -> None:
     for index, link in enumerate(changes):
         ways = [places.get(tuple(ends), []) for ends in (link.between, link.between[::-1])]
         if not any(ways):
-            raise InputError(f"network.changes[{index}]: there is no link between {' and '.join(link.between)}")
+            raise InputError(
+                f"network.changes[{index}]: there is no link between {' and '.join(link.between)}"
+            )
         for way, arcs in enumerate(ways):
             for at in arcs:
                 topology.arcs[at] = topology.arcs[at]._replace(**link.one_way(way))

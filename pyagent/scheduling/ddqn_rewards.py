@@ -52,7 +52,7 @@ def estimate_gaps(log: Log, routers: Ints) -> Floats:
 
 
 def latency_rises(log: Log, finished: Records, following: Ints) -> Floats:
-    """The single agent's reward: minus the rise in the true maximum latency until the next choice."""
+    """The single agent's reward: minus the true maximum latency's rise until the next choice."""
     delivered = finished[finished["fate"] == DELIVERED]
     largest = np.zeros(
         (log.net.max() + 1, max(log.slot.max(), finished["slot"].max(initial=0)) + 1)

@@ -21,7 +21,7 @@ class Encoded(NamedTuple):
     states: Floats
     """[choice, ...]"""
     columns: Ints
-    """[choice, input] the output that stands for each queue; -1 where the port has no such input."""
+    """[choice, input] each queue's output; -1 where the port has no such input."""
 
 
 class QueueTable:

@@ -1,19 +1,10 @@
-"""The four fixed rules. nat-ha and med-ha are Kwon, Ryu and Joung's heuristics."""
+"""Fixed rules. nat-ha and med-ha are Kwon, Ryu and Joung's heuristics."""
 
 import numpy as np
 
 from pyagent.arrays import Array
 from pyagent.sim.policy import Choices, Scheduler
 from pyagent.sim.state import Ask
-
-
-class Fifo(Scheduler):
-    """The head that joined this port first."""
-
-    built_in = "fifo"
-
-    def score(self, choices: Choices) -> Array:
-        return -choices.queues["joined"]
 
 
 class RoundRobin(Scheduler):
@@ -25,7 +16,7 @@ class RoundRobin(Scheduler):
     def score(self, choices: Choices) -> Array:
         served = choices.observation.ports["served"][choices.net, choices.port]
         inputs = choices.queues.shape[1]
-        return -((np.arange(inputs) - served[:, None] - 1) % inputs)
+        return np.asarray(-((np.arange(inputs) - served[:, None] - 1) % inputs))
 
 
 class NatHa(Scheduler):
@@ -41,4 +32,4 @@ class MedHa(Scheduler):
     """The queue that holds the largest estimated latency; among equals, its lowest task number."""
 
     def score(self, choices: Choices) -> Array:
-        return choices.queues["estimate"] - choices.queues["worst"] / 2.0**31
+        return np.asarray(choices.queues["estimate"] - choices.queues["worst"] / 2.0**31)

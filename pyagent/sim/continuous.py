@@ -1,4 +1,4 @@
-"""Continuous timing, in ns-3. Policies see its queues through the same arrays as in a slotted run."""
+"""Continuous timing, in ns-3. Policies see its queues through the slotted model's arrays."""
 
 from collections.abc import Sequence
 

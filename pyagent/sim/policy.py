@@ -126,3 +126,12 @@ class Scheduler(Policy):
     def score(self, choices: Choices) -> Array:
         """[choice, input] The highest queue that is not empty goes; ties, the lowest head."""
         raise NotImplementedError
+
+
+class Fifo(Scheduler):
+    """The head that joined this port first: what a port does unless it is told otherwise."""
+
+    built_in = "fifo"
+
+    def score(self, choices: Choices) -> Array:
+        return -choices.queues["joined"]

@@ -1,9 +1,9 @@
 """The fixed part: give a slot's tasks their next hops at the least learned price.
 
 A task's cost for a port is its own router's price, the price of the best port at the next router,
-and the shortest path from there. Each task books both ports; then those with a close rival or a crowded choice
-are reconsidered once, now that all bookings are known. With a control delay no router knows another's bookings,
-so the shortest path starts at the next router.
+and the shortest path from there. Each task books both ports. Then those with a close rival or a
+crowded choice are reconsidered, now that all bookings are known. With a control delay no router
+knows another's bookings, so the shortest path starts at the next router.
 """
 
 from typing import Any, NamedTuple
@@ -19,7 +19,9 @@ from pyagent.sim.state import NO_ROUTE, NONE
 
 HORIZON = 16  # slots ahead that bookings are kept for; a power of two
 # Looking ahead seldom lowers a port's cost by more than this, so dearer ports are passed over.
-SLACK = np.float32(0.25)
+SLACK = np.float32(0.35)
+# At first, waiting counts for little: so contention shows, and those with a good alternative move.
+FIRST_HEED = np.float32(0.25)
 
 
 class Plan(NamedTuple):
@@ -37,6 +39,8 @@ class Plan(NamedTuple):
     """[port] its backlog and the packets given to it in this slot."""
     own: Floats
     """[port] what it costs the next task at its own router."""
+    waiting: Floats
+    """[port] and what it costs on top if it cannot leave in this slot."""
     plain: Floats
     """[rank] the deciding router's ports' costs, without looking ahead."""
     staying: Floats
@@ -58,7 +62,15 @@ _ZERO = np.float32(0)
 
 @kernel
 def assign(
-    plan: Plan, slot: int, tasks: Records, order: Ints, ports: Records, known_ports: Records, known_routers: Records, choices: Ints, hops: Ints
+    plan: Plan,
+    slot: int,
+    tasks: Records,
+    order: Ints,
+    ports: Records,
+    known_ports: Records,
+    known_routers: Records,
+    choices: Ints,
+    hops: Ints,
 ) -> None:
     """`order` has each network's tasks together. Call it in every slot."""
     start = 0
@@ -72,41 +84,51 @@ def assign(
         for index, port in enumerate(own):
             plan.load[index] = port.backlog
             _price_own(plan, memory, next_slot, port, index)
-        for second_look in range(2):
+        for second_look, heed in enumerate((FIRST_HEED, np.float32(1))):
             for at in order[start:stop]:
                 task, choice = tasks[at], choices[at]
                 if second_look:
                     if not _is_doubtful(plan, memory, net, own, routers, choice):
                         continue
                     _book(plan, memory, next_slot, own, task, choice, -task.size)
-                _choose(plan, memory, slot, task, own, routers, choice)
+                _choose(plan, memory, slot, heed, task, own, routers, choice)
                 hops[at] = NO_ROUTE if choice[PORT] == NONE else plan.target[choice[PORT]]
                 _book(plan, memory, next_slot, own, task, choice, task.size)
         start = stop
 
 
 @kernel
-def own_costs(plan: Plan, slot: int, ports: Records, known_ports: Records, known_routers: Records) -> None:
+def own_costs(
+    plan: Plan, slot: int, ports: Records, known_ports: Records, known_routers: Records
+) -> None:
     """For continuous timing: leave distances as they are known, and each port's cost as it is."""
     memory = _survey(plan, 0, slot, known_ports, known_routers)
     for index, port in enumerate(ports):
-        plan.costs[index] = price.far_cost(memory.prices[index], plan.transit[index], port, known_routers[port.origin])
+        plan.costs[index] = price.far_cost(
+            memory.prices[index], plan.transit[index], port, known_routers[port.origin]
+        )
 
 
 @inline
 def _survey(plan: Plan, net: int, slot: int, known: Records, routers: Records) -> Any:
-    memory = Memory(plan.port_averages[net], plan.router_averages[net], plan.prices[net], plan.shared[net])
+    memory = Memory(
+        plan.port_averages[net], plan.router_averages[net], plan.prices[net], plan.shared[net]
+    )
     price.remember(memory, slot, known, routers)
     if slot % price.REFRESH_SLOTS == 0:
         weights = plan.weights[net % len(plan.weights)]
         price.reprice(memory, weights, plan.sizes, plan.work, plan.control_delay, known, routers)
     for router in range(len(routers)):
         plan.coming[net, slot % HORIZON, router] = 0
-        plan.staying[router] = memory.shared[price.BIRTH_WEIGHT] * memory.routers[router, price.BORN]
+        plan.staying[router] = (
+            memory.shared[price.BIRTH_WEIGHT] * memory.routers[router, price.BORN]
+        )
     for index, port in enumerate(known):
         plan.booked[net, slot % HORIZON, index] = 0
         plan.staying[port.origin] += np.float32(port.backlog)
-        plan.costs[index] = price.far_cost(memory.prices[index], plan.transit[index], port, routers[port.origin])
+        plan.costs[index] = price.far_cost(
+            memory.prices[index], plan.transit[index], port, routers[port.origin]
+        )
     find_distances(plan.router_ports, plan.target, plan.costs, plan.distance)
     return memory
 
@@ -118,15 +140,30 @@ def _price_own(plan: Plan, memory: Memory, next_slot: Ints, port: Any, index: in
     cost = plan.transit[index] + prices[price.OWN_BASE] + prices[price.OWN_SHARE] * share
     waiting = prices[price.OWN_MISS] + prices[price.OWN_WAIT] * np.floor(share)
     waiting += prices[price.OWN_CLASH] * np.float32(next_slot[index]) / room
-    plan.own[index] = cost + waiting * np.float32(share >= 1) if port.up else FAR
+    plan.own[index] = cost if port.up else FAR
+    plan.waiting[index] = waiting * np.float32(share >= 1)
 
 
 @inline
-def _choose(plan: Plan, memory: Memory, slot: int, task: Any, ports: Records, routers: Records, choice: Ints) -> None:
+def _choose(
+    plan: Plan,
+    memory: Memory,
+    slot: int,
+    heed: np.float32,
+    task: Any,
+    ports: Records,
+    routers: Records,
+    choice: Ints,
+) -> None:
     own, destination, plain = plan.router_ports[task.router], task.destination, plan.plain
     degree = 0
     while degree < len(own) and own[degree] >= 0:
-        plain[degree] = plan.own[own[degree]] + plan.distance[plan.target[own[degree]], destination]
+        index = own[degree]
+        plain[degree] = (
+            plan.own[index]
+            + heed * plan.waiting[index]
+            + plan.distance[plan.target[index], destination]
+        )
         degree += 1
     if task.input:
         plain[task.input - 1] += memory.shared[price.U_TURN]
@@ -150,10 +187,14 @@ def _choose(plan: Plan, memory: Memory, slot: int, task: Any, ports: Records, ro
             if plan.control_delay == 0 and later < HORIZON:
                 arrival = (slot + later) & (HORIZON - 1)
                 booked = plan.booked[task.net, arrival]
-                onward, beyond = _look_ahead(plan, memory, ports, booked, port.target, destination, later, index ^ 1)
+                onward, beyond = _look_ahead(
+                    plan, memory, ports, booked, port.target, destination, later, index ^ 1
+                )
                 cost += beyond - plan.distance[port.target, destination]
             crowding = _crowding(plan, task.net, arrival, port.target, routers, task.size)
-            cost += memory.shared[price.CROWD_SLOPE] * max(_ZERO, crowding - memory.shared[price.CROWD_KNEE])
+            cost += memory.shared[price.CROWD_SLOPE] * max(
+                _ZERO, crowding - memory.shared[price.CROWD_KNEE]
+            )
             cost += memory.shared[price.OVERFLOW] * np.float32(crowding > 1)
         if cost < least:
             least = cost
@@ -162,7 +203,14 @@ def _choose(plan: Plan, memory: Memory, slot: int, task: Any, ports: Records, ro
 
 @inline
 def _look_ahead(
-    plan: Plan, memory: Memory, ports: Records, booked: Ints, router: int, destination: int, later: int, back: int
+    plan: Plan,
+    memory: Memory,
+    ports: Records,
+    booked: Ints,
+    router: int,
+    destination: int,
+    later: int,
+    back: int,
 ) -> Any:
     """The best port at `router` for a task that arrives so many slots `later`, and its cost."""
     best, least = NONE, FAR
@@ -173,11 +221,17 @@ def _look_ahead(
         # Between now and then, the port works off what its usual traffic leaves room for.
         room = np.float32(port.capacity)
         drained = room + room * np.float32(later - 1) * (np.float32(1) - averages[price.USE])
-        expected = max(_ZERO, np.float32(plan.load[index]) - drained) + np.float32(booked[index] + 1)
+        expected = max(_ZERO, np.float32(plan.load[index]) - drained) + np.float32(
+            booked[index] + 1
+        )
         expected += prices[price.NEXT_BIRTHS] * averages[price.LOCAL]
-        cost = plan.transit[index] + plan.distance[port.target, destination] + prices[price.NEXT_BASE]
+        cost = (
+            plan.transit[index] + plan.distance[port.target, destination] + prices[price.NEXT_BASE]
+        )
         cost += prices[price.NEXT_SLOPE] * max(_ZERO, expected / room - prices[price.NEXT_KNEE])
-        cost += memory.shared[price.U_TURN] * np.float32(index == back) + FAR * np.float32(1 - port.up)
+        cost += memory.shared[price.U_TURN] * np.float32(index == back) + FAR * np.float32(
+            1 - port.up
+        )
         best, least = (index, cost) if cost < least else (best, least)
     return best, least
 
@@ -190,7 +244,9 @@ def _crowding(plan: Plan, net: int, arrival: int, router: int, routers: Records,
 
 
 @inline
-def _is_doubtful(plan: Plan, memory: Memory, net: int, ports: Records, routers: Records, choice: Ints) -> bool:
+def _is_doubtful(
+    plan: Plan, memory: Memory, net: int, ports: Records, routers: Records, choice: Ints
+) -> bool:
     index = choice[PORT]
     if index == NONE or choice[CLOSE] or plan.load[index] > ports[index].capacity:
         return bool(index != NONE)
@@ -199,11 +255,21 @@ def _is_doubtful(plan: Plan, memory: Memory, net: int, ports: Records, routers: 
 
 
 @inline
-def _book(plan: Plan, memory: Memory, next_slot: Ints, ports: Records, task: Any, choice: Ints, packets: int) -> None:
+def _book(
+    plan: Plan,
+    memory: Memory,
+    next_slot: Ints,
+    ports: Records,
+    task: Any,
+    choice: Ints,
+    packets: int,
+) -> None:
     index = choice[PORT]
     if index != NONE:
         plan.load[index] += packets
-        memory.ports[index, price.LOCAL] += price.LOCAL_RATE * np.float32(packets * (task.hops == 0))
+        memory.ports[index, price.LOCAL] += price.LOCAL_RATE * np.float32(
+            packets * (task.hops == 0)
+        )
         _price_own(plan, memory, next_slot, ports[index], index)
     if choice[ONWARD] != NONE:
         plan.booked[task.net, choice[ARRIVAL], choice[ONWARD]] += packets

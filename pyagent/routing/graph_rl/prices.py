@@ -32,7 +32,9 @@ FEATURES = 14
     NEXT_BIRTHS,  # the weight of the port's usual local traffic, beside the bookings
     FAR_SPILL,  # for a distant task, if the port has any backlog at all
 ) = range(13)
-_START = np.sqrt([0.05, 0.7, 0.3, 0.05, 0.5, 1.0, 0.05, 0.2, 0.3, 1.0, 0.3, 0.5, 0.1]).astype(np.float32)
+_START = np.sqrt([0.05, 0.7, 0.3, 0.05, 0.5, 1.0, 0.05, 0.2, 0.3, 1.0, 0.3, 0.5, 0.1]).astype(
+    np.float32
+)
 PRICES = len(_START)
 
 # The same for all ports; these follow the network's weights.
@@ -115,13 +117,13 @@ def reprice(
 
 
 @inline
-def far_cost(prices: Floats, transit: float, port: Any, router: Any) -> float:
+def far_cost(prices: Floats, transit: float, port: Any, router: Any) -> Any:
     """What a port adds to a path that reaches it later."""
     fill = np.float32(router.used) / np.float32(router.buffer)
     queue = np.float32(port.backlog) / np.float32(port.capacity)
     cost = transit + prices[FAR_BASE] + prices[FAR_QUEUE] * queue + prices[FAR_FILL] * fill * fill
     cost += prices[FAR_SPILL] * np.float32(port.backlog > 0)
-    return cost if port.up else FAR  # type: ignore[no-any-return]
+    return cost if port.up else FAR
 
 
 @inline

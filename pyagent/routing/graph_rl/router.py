@@ -65,6 +65,7 @@ class GraphRl(Router, Learner):
             distance=distance_table(network),
             load=np.zeros(network.ports, np.int32),
             own=np.zeros(network.ports, np.float32),
+            waiting=np.zeros(network.ports, np.float32),
             plain=np.zeros(network.degree.max(), np.float32),
             staying=np.zeros(network.routers, np.float32),
             booked=np.zeros((nets, assign.HORIZON, network.ports), np.int32),

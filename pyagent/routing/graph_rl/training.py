@@ -12,17 +12,17 @@ from pyagent.routing.graph_rl.router import GraphRl
 from pyagent.scenario import paths
 from pyagent.scenario.generated import generated_scenario
 from pyagent.scenario.model import Scenario
-from pyagent.scheduling.rules import Fifo
 from pyagent.sim import seeds as episode_seeds
 from pyagent.sim.loop import run_episodes
 from pyagent.sim.metrics import Metrics
 from pyagent.sim.mock import Mock
+from pyagent.sim.policy import Fifo
 
 LOSS_SLOTS = 200  # a lost packet is as bad as this much queueing
 TAIL_WEIGHT = 0.004
 FLOOR_SLOTS = 0.02
 
-GENERATIONS = 600
+GENERATIONS = 300
 WORLDS = 8  # in a generation
 PAIRS = 12  # in a world
 NOISE = 0.04

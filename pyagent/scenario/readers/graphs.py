@@ -1,5 +1,6 @@
 """GraphML, GML, node-link JSON and topohub's catalogue, all parsed by networkx."""
 
+import io
 import json
 import math
 import re
@@ -20,14 +21,14 @@ from pyagent.scenario.units import Amount
 
 
 def read_graphml(path: Path) -> Topology:
-    return _topology(nx.parse_graphml(read_bytes(path), force_multigraph=True))
+    return _topology(nx.read_graphml(io.BytesIO(read_bytes(path)), force_multigraph=True))
 
 
 def read_gml(path: Path) -> Topology:
     # The Topology Zoo repeats edges without declaring a multigraph, which networkx refuses.
     text = re.sub(r"\bmultigraph\s+[01]\b", "", read_text(path), count=1)
     text = re.sub(r"\bgraph\s*\[", "graph [ multigraph 1 ", text, count=1)
-    return _topology(nx.parse_gml(text, label=None))
+    return _topology(nx.parse_gml(text, label="id"))
 
 
 def read_node_link(path: Path) -> Topology:

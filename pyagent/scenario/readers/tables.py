@@ -18,7 +18,9 @@ T = TypeVar("T")
 Row = tuple[int, list[str]]
 """A line number and its cells."""
 
-_ENDS = {"from": "from", "source": "from", "src": "from"} | dict.fromkeys(("to", "target", "destination", "dest", "dst"), "to")
+_ENDS = {"from": "from", "source": "from", "src": "from"} | dict.fromkeys(
+    ("to", "target", "destination", "dest", "dst"), "to"
+)
 _LINK_COLUMNS = _ENDS | {
     "capacity": "capacity",
     "bandwidth": "capacity",

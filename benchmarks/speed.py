@@ -1,0 +1,237 @@
+"""`make bench`: each figure is a ratio to a baseline measured in the same run, on one core.
+
+python -m benchmarks.speed [training] [mock] [ns3] [cores]
+"""
+
+import os
+import statistics
+import subprocess
+import sys
+import time
+from collections.abc import Callable
+from typing import Any
+
+os.environ["OMP_NUM_THREADS"] = "1"
+
+import pyagent
+from benchmarks import peers
+from pyagent.experiment.registry import Spec
+from pyagent.experiment.teaching import plan_training
+from pyagent.learning.training import Training
+from pyagent.routing.ospf import Ospf
+from pyagent.sim.backends import open_simulator
+from pyagent.sim.build import executable
+from pyagent.sim.loop import run_episodes
+from pyagent.sim.policy import Fifo, Observation, Router
+
+ALL_CORES = os.sched_getaffinity(0)
+
+
+def report(what: str, ours: float, baseline: float, target: float | None) -> None:
+    ratio = ours / baseline
+    verdict = (
+        "" if target is None else f"target {target:g}: {'met' if ratio >= target else 'MISSED'}"
+    )
+    print(f"{what:58} {ours:12,.6g} / {baseline:<10,.6g} = {ratio:7.2f}  {verdict}", flush=True)
+
+
+def best(measure: Callable[[], float], repeats: int = 3) -> float:
+    """The highest rate: noise only slows, and the first run may compile."""
+    return max(measure() for _ in range(repeats))
+
+
+def seconds_of(action: Callable[[], object]) -> float:
+    started = time.perf_counter()
+    action()
+    return time.perf_counter() - started
+
+
+def trained(name: str, router: str | None, scheduler: str | None, **settings: Any) -> Training:
+    training = plan_training(pyagent.load_scenario(name), router, scheduler, settings=settings)
+    training.run()
+    return training
+
+
+def hop_rate(
+    name: str, router: Any, scheduler: Any, backend: str, episodes: int = 1, **changes: Any
+) -> float:
+    """Of policies that are ready, or named; the simulator's start is included."""
+    scenario = pyagent.load_scenario(name, **changes)
+    routing = Spec.parse(router, Router).make(scenario) if isinstance(router, str) else router
+
+    def once() -> float:
+        started = time.perf_counter()
+        with open_simulator(scenario, backend) as simulator:
+            metrics = run_episodes(simulator, routing, scheduler or Fifo(scenario), range(episodes))
+        return float(metrics.carried.sum() / (time.perf_counter() - started))
+
+    return best(once)
+
+
+def training() -> None:
+    def time_to_target(recipe: str, seed: int) -> float:
+        # Rounds of about 0.05 s, or of 100 of the paper's slots, so that neither overshoots much.
+        short = (
+            {"rounds": 60, "decisions": 3000}
+            if recipe == "fast"
+            else {"rounds": 200, "slots": 100, "decisions": 600}
+        )
+        run = plan_training(
+            pyagent.load_scenario("ding9"),
+            "domt",
+            None,
+            seed,
+            "mock",
+            recipe,
+            short | {"validation_slots": 3000},
+        )
+        spent, train_round = 0.0, run.trainer.train_round
+
+        def timed(*arguments: Any) -> Any:
+            nonlocal spent
+            started = time.perf_counter()
+            metrics = train_round(*arguments)
+            spent += time.perf_counter() - started
+            return metrics
+
+        run.trainer.train_round = timed  # type: ignore[method-assign, assignment]
+        run.run(enough=lambda curve: curve[-1]["congestion_probability"] < 0.01)
+        return spent
+
+    time_to_target("fast", 0)
+    paper, fast = (
+        statistics.median(time_to_target(recipe, seed) for seed in range(1, 6))
+        for recipe in ("paper", "fast")
+    )
+    report("seconds to under 1% congestion, paper / default recipe", paper, fast, 30)
+    for name, router, scheduler in ("ding9", "domt", None), ("kwon4-random", None, "ddqn-multi"):
+        runs = [trained(name, router, scheduler) for _ in range(2)]
+        learner: Any = runs[-1].learner
+        inputs, actions = (
+            learner.model.sizes[[0, -1]].tolist()
+            if router
+            else (learner.view.width, learner.view.actions)
+        )
+        ours = max(run.curve[-1]["decisions"] / run.curve[-1]["seconds"] for run in runs)
+        theirs = max(peers.sb3_steps(inputs, learner.recipe.hidden, actions) for _ in range(2))
+        report(f"decisions trained on a second, {router or scheduler} / SB3", ours, theirs, 50)
+
+
+def mock() -> None:
+    ns_py = best(lambda: peers.ns_py_hops(pyagent.load_scenario("geant", slots=2000)))
+
+    def through_compare() -> float:
+        started = time.perf_counter()
+        (row,) = pyagent.compare("geant", ["ospf"], backend="mock", seeds=1, slots=500_000)
+        return float(row["packet_hops"] / (time.perf_counter() - started))
+
+    report("packet-hops a second, ospf through compare / ns.py", best(through_compare), ns_py, 100)
+    for router, scheduler in (
+        (trained("geant", "domt", None, rounds=3).learner, None),
+        ("queue-aware", None),
+        ("ospf", trained("geant", None, "ddqn-multi", rounds=2).learner),
+    ):
+        name = (
+            type(scheduler or router).__name__ if scheduler or router != "queue-aware" else router
+        )
+        report(
+            f"packet-hops a second, {name} on 64 networks / ns.py",
+            hop_rate("geant", router, scheduler, "mock", 64, slots=300),
+            ns_py,
+            5,
+        )
+
+
+def ns3() -> None:
+    stock = best(lambda: peers.stock_ns3_hops(pyagent.load_scenario("geant", slots=5000, load=0.5)))
+    report(
+        "packet-hops a second, ospf on geant / stock script",
+        hop_rate("geant", "ospf", None, "ns3", slots=5000, load=0.5),
+        stock,
+        1.5,
+    )
+
+    ding9 = hop_rate("ding9", trained("ding9", "domt", None).learner, None, "ns3", slots=5000)
+    report(
+        "packet-hops a second, domt on ding9 / no agent",
+        ding9,
+        hop_rate("ding9", "ospf", None, "ns3", slots=5000),
+        0.7,
+    )
+    alone, adaptive = (
+        hop_rate("germany50", name, None, "ns3", slots=3000) for name in ("ospf", "queue-aware")
+    )
+    report("packet-hops a second, queue-aware on germany50 / no agent", adaptive, alone, 0.7)
+    domt = trained("germany50", "domt", None, rounds=2).learner
+    report(
+        "packet-hops a second, domt on germany50 / no agent",
+        hop_rate("germany50", domt, None, "ns3", slots=1000),
+        alone,
+        None,
+    )
+    # A task there is one packet, so each packet-hop is a decision.
+    report(
+        "decisions a second on germany50 / one exchange for each",
+        adaptive,
+        best(peers.exchanges),
+        5,
+    )
+
+    scenario = pyagent.load_scenario("ding9")
+    policies = Ospf(scenario), Fifo(scenario)
+
+    def in_a_new_process() -> None:
+        with open_simulator(scenario, "ns3") as simulator:
+            simulator.reset([1], *policies)
+
+    with open_simulator(scenario, "ns3") as reused:
+        reset = statistics.median(
+            seconds_of(lambda: reused.reset([1], *policies)) for _ in range(50)
+        )
+    new = statistics.median(seconds_of(in_a_new_process) for _ in range(20))
+    report("milliseconds, a new process / a new episode", 1e3 * new, 1e3 * reset, 5)
+
+
+def decisions() -> None:
+    def microseconds(name: str, router: str) -> float:
+        scenario = pyagent.load_scenario(name, load=0.9)
+        policy, spent = Spec.parse(router, Router).make(scenario), []
+        route = policy.route
+
+        def timed(observation: Observation) -> Any:
+            started = time.perf_counter()
+            hops = route(observation)
+            spent.append(time.perf_counter() - started)
+            return hops
+
+        policy.route = timed
+        run_episodes(open_simulator(scenario, "mock"), policy, Fifo(scenario), [1])
+        return 1e6 * statistics.fmean(spent)
+
+    for name in "geant", "germany50":
+        heuristic, learned = (
+            min(microseconds(name, router) for _ in range(4))
+            for router in ("queue-aware", "graph-rl")
+        )
+        report(f"microseconds a slot on {name}, queue-aware / graph-rl", heuristic, learned, 0.5)
+
+
+def cores() -> None:
+    def command(workers: int) -> float:
+        os.sched_setaffinity(0, sorted(ALL_CORES)[:workers])
+        words = "-m pyagent compare germany50 --routers queue-aware --seeds 4 --slots 15000"
+        return seconds_of(
+            lambda: subprocess.run(
+                [sys.executable, *words.split()], check=True, capture_output=True
+            )
+        )
+
+    report("seconds for four seeds, one core / two", command(1), command(2), 1.8)
+
+
+if __name__ == "__main__":
+    executable()
+    os.sched_setaffinity(0, [min(ALL_CORES)])
+    for part in training, mock, ns3, decisions, cores:
+        if part.__name__ in sys.argv[1:] or not sys.argv[1:]:
+            part()

@@ -1,0 +1,41 @@
+"""pyagent reproduce"""
+
+import importlib
+from pathlib import Path
+from typing import Annotated, Literal
+
+from typer import Argument, Option
+
+from pyagent.cli import options as opt
+from pyagent.cli.terminal import print_tables, progress_bar
+
+
+def reproduce(
+    paper: Annotated[Literal["routing", "scheduling"], Argument(help="Ding's, or Kwon's.")],
+    quick: Annotated[bool, Option("--quick", help="One seed and fewer points.")] = False,
+    seeds: Annotated[
+        int | None, Option(help="By default 3 for routing and 5 for scheduling.")
+    ] = None,
+    backend: opt.Backend = "ns3",
+    workers: opt.Workers = None,
+    out: Annotated[Path | None, Option(metavar="DIR", help="By default results/PAPER.")] = None,
+    overwrite: opt.Overwrite = False,
+) -> None:
+    """Measure a paper's figures and tables again."""
+    from pyagent.experiment import comparison
+    from pyagent.report import folder, page
+
+    study = importlib.import_module(f"pyagent.reproduce.{paper}")
+    usual = 1 if quick else {"routing": 3, "scheduling": 5}[paper]
+    jobs = study.jobs(quick, usual if seeds is None else seeds, backend)
+    out = out or Path("results", paper)
+    folder.claim(out, overwrite)
+    with (
+        progress_bar(paper) as progress,
+        comparison.keeping(jobs, lambda found: folder.write_data(out, found, jobs)) as results,
+    ):
+        results.extend(comparison.run(jobs, workers, progress))
+    sections = study.sections(folder.with_details(results))
+    page.write_page(out, f"pyagent reproduce {paper}", sections)
+    print_tables(table for section in sections for table in section.tables)
+    print(f"The report is {out / 'report.html'}")
