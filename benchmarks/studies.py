@@ -42,7 +42,8 @@ def run(
 
 def table(headings: Iterable[object], rows: Iterable[Iterable[object]]) -> None:
     names = list(headings)
-    for cells in names, ["---"] * len(names), *rows:
+    lines: list[Iterable[object]] = [names, ["---"] * len(names), *rows]
+    for cells in lines:
         print("|", " | ".join(map(str, cells)), "|")
     print(flush=True)
 
@@ -203,7 +204,7 @@ def delay() -> None:
 
 def bursts() -> None:
     """On/off bursts at load 0.6, with random link failures and a control delay of five slots."""
-    changes = {
+    changes: dict[str, dict[str, Any]] = {
         "traffic": {"load": 0.6, "on_off": {"on": 20, "off": 40}},
         "network": {"control_delay": 5},
         "failures": {"every": 500, "lasting": 200},

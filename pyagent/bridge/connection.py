@@ -52,8 +52,8 @@ class Connection:
         self._owes_reply = False
         self.process: Process | None = None
         self._socket: zmq.Socket[bytes] = zmq.Context.instance().socket(zmq.REP)
-        self._socket.rcvtimeo = _POLL_MILLISECONDS
-        self._socket.linger = _POLL_MILLISECONDS
+        self._socket.setsockopt(zmq.RCVTIMEO, _POLL_MILLISECONDS)
+        self._socket.setsockopt(zmq.LINGER, _POLL_MILLISECONDS)
         try:
             # /tmp, because a socket's path must be short. The folder goes once we are connected.
             with tempfile.TemporaryDirectory(prefix="pyagent-", dir="/tmp") as folder:

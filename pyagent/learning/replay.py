@@ -97,7 +97,9 @@ class Replay:
         else:
             places = (draws * held).astype(np.int64)
         rows = places + self.capacity * np.arange(len(held))[:, None]
-        return Batch(Transitions(*(column.take(rows, 0) for column in self._memory)), weight, rows)
+        return Batch(
+            Transitions._make(column.take(rows, 0) for column in self._memory), weight, rows
+        )
 
     def prioritise(self, batch: Batch, errors: Floats) -> None:
         if self._alpha:

@@ -25,9 +25,9 @@ def find_distances(router_ports: Ints, target: Ints, costs: Floats, distance: Fl
         for destination in range(width):
             row[destination] = FAR
         row[router] = 0
-    changes, backwards = 1, False
+    changes, backwards = np.int32(1), False
     while changes:
-        changes = 0
+        changes = np.int32(0)
         # Sweeping each way in turn carries news across the network in fewer sweeps.
         for step in range(routers):
             router = routers - 1 - step if backwards else step

@@ -94,7 +94,7 @@ class Network:
 
 def nearest(values: Floats) -> Floats:
     """Round half up, to at least one."""
-    return np.maximum(1.0, np.floor(values + 0.5))
+    return np.asarray(np.maximum(1.0, np.floor(values + 0.5)))
 
 
 @dataclass(frozen=True)

@@ -1,7 +1,7 @@
 """The arrays that hold a batch of networks. `net` is a network's place in the batch."""
 
 import enum
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -98,7 +98,7 @@ class State(NamedTuple):
     """The numbers of the tasks that ports began to send in this slot."""
 
 
-_POOL = {"tasks": TASK, "waiting": TASK, "finished": FINISHED} | dict.fromkeys(
+_POOL: dict[str, Any] = {"tasks": TASK, "waiting": TASK, "finished": FINISHED} | dict.fromkeys(
     ("due", "live", "free", "started"), np.dtype(np.int32)
 )
 

@@ -78,13 +78,13 @@ class Sources:
         on = random.random(count)
         seen, was_on = self._last_seen[net], self._was_on[net]
         _switch(births, flows, self._duty, self._memory, seen, was_on, on)
-        return births[on > 0]
+        return births.compress(on > 0, axis=0)
 
 
 def _guide(cumulative: Floats) -> Ints:
     """Where to start the search for a uniform draw, so that it takes a step or two."""
     cells = 4 * len(cumulative)
-    return np.searchsorted(cumulative, np.arange(cells) / max(cells, 1) * cumulative[-1:].sum())
+    return cumulative.searchsorted(np.linspace(0, cumulative[-1:].sum(), cells, endpoint=False))
 
 
 @kernel
