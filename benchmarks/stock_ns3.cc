@@ -5,12 +5,16 @@
 //         then for each packet, in order of time, TIME_NS SOURCE DESTINATION.
 // Output: the count of packet-hops; then for each delivered packet, its number and its delay in ns.
 
-#include "ns3/core-module.h"
-#include "ns3/internet-module.h"
-#include "ns3/network-module.h"
-#include "ns3/point-to-point-module.h"
+#include "ns3/data-rate.h"
+#include "ns3/internet-stack-helper.h"
+#include "ns3/ipv4-address-helper.h"
+#include "ns3/ipv4-global-routing-helper.h"
+#include "ns3/point-to-point-helper.h"
+#include "ns3/simulator.h"
+#include "ns3/udp-socket-factory.h"
 
 #include <iostream>
+#include <unordered_map>
 
 using namespace ns3;
 

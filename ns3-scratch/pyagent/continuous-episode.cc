@@ -134,7 +134,8 @@ ContinuousEpisode::Act(Fields& action)
 {
     if (const Ints table = Take(action, "table"); !table.empty())
     {
-        Require(table.size() == 2 && IsIndex(table[1], ForwardingTable::CONNECTION + 1), "'table' is whether it is by source, and a way to split");
+        Require(table.size() == 2 && IsIndex(table[1], ForwardingTable::CONNECTION + 1),
+                "'table' is whether it is by source, and a way to split");
         Require(!m_settings.ospf, "to set a table, reset the episode without OSPF");
         m_table.Configure(table[0], static_cast<ForwardingTable::Split>(table[1]));
     }
@@ -361,10 +362,10 @@ ContinuousEpisode::PickPort(const Journey& journey)
     {
         return (*journey.path)[journey.hops];
     }
-    const bool hashed = m_table.split == ForwardingTable::FLOW || (m_table.split == ForwardingTable::CONNECTION && journey.isTcp);
+    const bool hashed = m_table.split == ForwardingTable::FLOW ||
+                        (m_table.split == ForwardingTable::CONNECTION && journey.isTcp);
     const uint64_t salt = uint64_t{m_settings.seed} << 32 | journey.router << 8;
-    const double draw =
-        hashed ? ForwardingTable::Hash(journey.flow, salt) : m_draws->GetValue();
+    const double draw = hashed ? ForwardingTable::Hash(journey.flow, salt) : m_draws->GetValue();
     return m_table.Pick(journey.router, journey.source, journey.destination, draw);
 }
 

@@ -22,11 +22,6 @@ Episode::Episode(const Scenario& scenario, Settings settings)
     {
         m_topology.EnablePcap(m_settings.pcapPrefix);
     }
-    if (!m_settings.flowMonitorFile.empty())
-    {
-        m_flowMonitor = std::make_unique<FlowMonitorHelper>();
-        m_flowMonitor->InstallAll()->StartRightNow();
-    }
 }
 
 Episode::~Episode()
@@ -38,6 +33,12 @@ Episode::~Episode()
 void
 Episode::Start()
 {
+    // Only now, so that it finds the queue discs, and sees their drops.
+    if (!m_settings.flowMonitorFile.empty())
+    {
+        m_flowMonitor = std::make_unique<FlowMonitorHelper>();
+        m_flowMonitor->InstallAll()->StartRightNow();
+    }
     // Let ns-3 initialise the nodes.
     Simulator::Stop(Time(0));
     Simulator::Run();

@@ -26,7 +26,8 @@ Curve = list[dict[str, float]]
 """A row for each round."""
 
 VALIDATION_TASKS = 150_000
-CROSSINGS = 5  # an episode lasts at least this many times the network's longest delay
+# An episode is long enough to cross the network, and to fill a buffer, several times over.
+CROSSINGS, FILLINGS, MOST_FILLING_SLOTS = 5, 15, 400
 SNAPSHOT_SECONDS = 2.0
 
 
@@ -171,11 +172,11 @@ def _episodes(scenario: Scenario, least_slots: int) -> Scenario:
     scenario = scenario.for_training().slotted()
     if not scenario.traffic.is_random:
         return scenario
-    delays = paths.distances(scenario.network, scenario.network.delay)
-    slots = max(least_slots, CROSSINGS * int(delays[np.isfinite(delays)].max()))
-    slots = max(slots, len(scenario.traffic.means))
-    return replace(
-        scenario,
-        slots=min(slots, scenario.traffic_slots) if scenario.episodes > 1 else slots,
-        warmup=0,
-    )
+    network = scenario.network
+    delays = paths.distances(network, network.delay)
+    crossing = CROSSINGS * delays[np.isfinite(delays)].max()
+    filling = FILLINGS * np.median(network.buffer[network.origin] / network.capacity)
+    slots = int(max(least_slots, crossing, min(filling, MOST_FILLING_SLOTS)))
+    if scenario.episodes > 1:
+        slots = min(slots, scenario.traffic_slots)
+    return replace(scenario, slots=max(slots, len(scenario.traffic.means)), warmup=0)

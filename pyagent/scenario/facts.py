@@ -2,6 +2,7 @@
 
 from typing import Any
 
+from pyagent.errors import InputError
 from pyagent.scenario.bound import bound, ospf_limit
 from pyagent.scenario.model import Scenario
 
@@ -9,6 +10,8 @@ from pyagent.scenario.model import Scenario
 def facts(scenario: Scenario) -> dict[str, Any]:
     network, traffic = scenario.network, scenario.traffic
     pattern = traffic.pattern(network.routers)
+    if not pattern.any():
+        raise InputError(f"{scenario.name}: every flow's mean is 0, so there is nothing to bound")
     most = bound(network, pattern, scenario.timing)
     return {
         "routers": network.routers,
