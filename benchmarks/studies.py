@@ -251,10 +251,10 @@ def zoo() -> None:
 
 
 def udp() -> None:
-    """The realistic set in continuous timing, with UDP at load 0.97."""
+    """The realistic set in continuous timing, with UDP at the bound itself."""
     routers = ["ospf", "ecmp", "ospf-te", "lp-split", *PAIR]
     rows = run(
-        [load_scenario(name, timing="continuous", load=0.97, slots=1000) for name in REALISTIC],
+        [load_scenario(name, timing="continuous", load=1.0, slots=1000) for name in REALISTIC],
         routers,
     )
     table(
@@ -273,12 +273,12 @@ def udp() -> None:
 
 
 def tcp() -> None:
-    """The realistic set with TCP, at the first load in steps of 0.1 at which OSPF loses 5%."""
+    """The realistic set with TCP, at the first load in steps of 0.2 at which OSPF loses 5%."""
     routers, lines = ["ospf", "ecmp", "ospf-te", *PAIR], []
     for name in REALISTIC:
         # About the same number of transfers on each network.
         slots = int(np.clip(100_000 / load_scenario(name).traffic.offered, 800, 3000))
-        for load in np.arange(0.6, 1.6, 0.1).round(1).tolist():
+        for load in np.arange(0.8, 2.1, 0.2).round(1).tolist():
             scenario = load_scenario(name, timing="continuous", tcp="cubic", load=load, slots=slots)
             if mean(run([scenario], ["ospf"], seeds=2, backend="ns3"), "loss_rate") >= 0.05:
                 break

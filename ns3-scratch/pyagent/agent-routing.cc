@@ -12,7 +12,7 @@ AgentRouting::GetTypeId()
     return tid;
 }
 
-AgentRouting::AgentRouting(Forwarder* forwarder, int32_t router, Ptr<Ipv4GlobalRouting> ospf)
+AgentRouting::AgentRouting(Forwarder* forwarder, int32_t router, Ptr<Ipv4RoutingProtocol> ospf)
     : m_forwarder(forwarder),
       m_router(router),
       m_ospf(ospf)

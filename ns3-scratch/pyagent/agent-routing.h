@@ -1,6 +1,5 @@
 #pragma once
 
-#include "ns3/ipv4-global-routing.h"
 #include "ns3/ipv4-route.h"
 #include "ns3/ipv4-routing-protocol.h"
 
@@ -37,7 +36,7 @@ class AgentRouting : public Ipv4RoutingProtocol
   public:
     static TypeId GetTypeId();
 
-    AgentRouting(Forwarder* forwarder, int32_t router, Ptr<Ipv4GlobalRouting> ospf);
+    AgentRouting(Forwarder* forwarder, int32_t router, Ptr<Ipv4RoutingProtocol> ospf);
 
     /** Send on a packet that was received. */
     void Forward(Ptr<Ipv4Route> route, Ptr<const Packet> packet, const Ipv4Header& header) const;
@@ -82,7 +81,7 @@ class AgentRouting : public Ipv4RoutingProtocol
 
     Forwarder* m_forwarder;
     int32_t m_router;
-    Ptr<Ipv4GlobalRouting> m_ospf;
+    Ptr<Ipv4RoutingProtocol> m_ospf;
     UnicastForwardCallback m_forward;
     LocalDeliverCallback m_deliver;
 };

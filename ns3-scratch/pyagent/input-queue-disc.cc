@@ -1,7 +1,6 @@
 #include "input-queue-disc.h"
 
 #include "ns3/drop-tail-queue.h"
-#include "ns3/net-device.h"
 #include "ns3/simulator.h"
 
 #include <algorithm>

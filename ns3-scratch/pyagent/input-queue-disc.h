@@ -1,5 +1,6 @@
 #pragma once
 
+#include "ns3/net-device.h"
 #include "ns3/queue-disc.h"
 
 #include <deque>

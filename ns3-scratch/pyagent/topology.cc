@@ -19,6 +19,13 @@ namespace ns3::pyagent
 namespace
 {
 
+// Newer versions of ns-3 have global routing for IPv6 too, and so a template.
+#if __has_include("ns3/ipv6-global-routing-helper.h")
+using Advertiser = GlobalRouter<Ipv4Manager>;
+#else
+using Advertiser = GlobalRouter;
+#endif
+
 constexpr uint32_t FIRST_ADDRESS = 10U << 24;
 // A slot's packets must land before the next slot begins, whatever the rounding.
 constexpr double SENDING_SHARE = 0.9;
@@ -72,7 +79,7 @@ Topology::AddRouter(Forwarder* forwarder)
     const int32_t number = routers.size();
     Router& router = routers.emplace_back();
     router.node = CreateObject<Node>();
-    auto ospf = DynamicCast<Ipv4GlobalRouting>(Ipv4GlobalRoutingHelper().Create(router.node));
+    auto ospf = Ipv4GlobalRoutingHelper().Create(router.node);
     router.routing = CreateObject<AgentRouting>(forwarder, number, ospf);
     router.udp = CreateObject<UdpL4Protocol>();
     auto ipv4 = CreateObject<Ipv4L3Protocol>();
@@ -200,7 +207,7 @@ Topology::ComputeOspf()
     for (size_t router = 0; router < routers.size(); ++router)
     {
         const Ints& own = m_scenario.routerPorts[router];
-        auto advertiser = routers[router].node->GetObject<GlobalRouter>();
+        auto advertiser = routers[router].node->GetObject<Advertiser>();
         advertiser->WithdrawRoute(routers[router].address, host);
         if (!own.empty() && !ports[own.front()].up)
         {

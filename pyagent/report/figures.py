@@ -86,7 +86,7 @@ def against_load(rows: Sequence[Row]) -> Figure:
         plot_means(panels[1], runs, "load", "mean_latency", factor, **style)
     for axes in panels:
         axes.axvline(1, color="0.6", linewidth=3, label="the bound", zorder=0)
-        axes.set_ylim(bottom=0)
+        axes.set_ylim(bottom=-0.03 * axes.get_ylim()[1])
     return with_legend(figure)
 
 
@@ -124,6 +124,5 @@ def learning_curves(rows: Sequence[Row]) -> Figure | None:
             }
             panels[0].plot(x, [100 * point["loss_rate"] for point in curve], **style)
             panels[1].plot(x, [point["mean_max_latency"] for point in curve], **style)
-    panels[0].set_yscale("symlog", linthresh=0.1)
     panels[0].set_ylim(bottom=0)
     return with_legend(figure)

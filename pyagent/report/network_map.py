@@ -79,11 +79,11 @@ def layout(network: Network) -> Floats:
     if start is not None:
         start = (start - start.mean(axis=0)) / (np.ptp(start, axis=0).max() or 1)
         start = start + np.random.default_rng(0).normal(0, 1e-3, start.shape)
-    guess = None if start is None else dict(enumerate(start))
+    guess = nx.spring_layout(graph, seed=0) if start is None else dict(enumerate(start))
     if network.routers <= 200 and nx.is_connected(graph):
         found = nx.kamada_kawai_layout(graph, pos=guess)
     else:
-        found = guess or nx.spring_layout(graph, seed=0)
+        found = guess
     places = np.array([found[router] for router in graph])
     return np.asarray((places - places.min(axis=0)) / np.maximum(np.ptp(places, axis=0), 0.2))
 

@@ -9,7 +9,7 @@ from pyagent.errors import RunError
 from pyagent.routing.congestion import KNEES, SLOPES, Congestion
 from pyagent.routing.static import StaticRouter
 from pyagent.scenario import paths
-from pyagent.scenario.bound import MAX_EXACT_VARIABLES, FlowProgram, bound
+from pyagent.scenario.bound import MAX_EXACT_VARIABLES, FlowProgram, bound_with_flows
 from pyagent.sim.policy import Split
 
 
@@ -33,7 +33,7 @@ class LpSplit(StaticRouter):
         if program.variables <= MAX_EXACT_VARIABLES:
             flows = _least_delay_flows(program, congestion, up)
         else:
-            flows = bound(network, demand, self.scenario.timing).flows
+            flows = bound_with_flows(network, demand, self.scenario.timing)[1]
             flows[:, flows[~up].any(axis=0)] = 0
         flows[flows < 1e-9 * demand.sum()] = 0
         leaving = np.zeros(demand.shape)

@@ -1,7 +1,5 @@
 """The most traffic of a pattern that any routing could carry: a multi-commodity flow LP."""
 
-from dataclasses import dataclass
-
 import numpy as np
 from scipy import sparse
 from scipy.optimize import linprog
@@ -9,27 +7,12 @@ from scipy.sparse import csgraph
 
 from pyagent.arrays import Floats, Ints
 from pyagent.errors import RunError
-from pyagent.scenario.model import Network, Timing
+from pyagent.scenario.model import Bound, Network, Timing
 from pyagent.scenario.paths import NO_PORT, distances, ospf_ports, tree_flows
 
 MAX_EXACT_VARIABLES = 40_000
 APPROXIMATION_WORK = 25_000_000  # router pairs, over all rounds
 APPROXIMATION_GAP = 0.01
-
-
-@dataclass(frozen=True, eq=False)
-class Bound:
-    packets: float
-    """A slot, in all. Where it is approximate, a routing that carries this much exists."""
-    at_most: float
-    """Equal to `packets` where the LP was solved exactly."""
-    limited_by: tuple[str, ...]
-    flows: Floats
-    """[port, destination] a routing that reaches `packets`, at the demand that was given."""
-
-    @property
-    def exact(self) -> bool:
-        return self.at_most <= self.packets * (1 + 1e-6)
 
 
 def utilisation_matrix(network: Network, timing: Timing) -> sparse.csr_array:
@@ -77,6 +60,11 @@ class FlowProgram:
 
 def bound(network: Network, demand: Floats, timing: Timing) -> Bound:
     """`demand` is [source, destination], with some traffic and all of it routable."""
+    return bound_with_flows(network, demand, timing)[0]
+
+
+def bound_with_flows(network: Network, demand: Floats, timing: Timing) -> tuple[Bound, Floats]:
+    """Also [port, destination] a routing of `demand` that would reach the bound."""
     use = utilisation_matrix(network, timing)
     total = float(demand.sum())
     # Near the network's own magnitudes, the solver's absolute tolerances are harmless.
@@ -93,7 +81,7 @@ def bound(network: Network, demand: Floats, timing: Timing) -> Bound:
         else f"buffer of {network.names[resource - network.ports]}"
         for resource in np.flatnonzero(prices > 0.01 * prices.max()).tolist()
     )
-    return Bound(total / unit / peak, total / unit / least_peak, limited_by, flows * unit)
+    return Bound(total / unit / peak, total / unit / least_peak, limited_by), flows * unit
 
 
 def ospf_limit(network: Network, demand: Floats, timing: Timing) -> float:
@@ -127,12 +115,12 @@ def _approximate(
     """
     prices = best_prices = np.full(use.shape[0], 1 / use.shape[0])
     flows = _shortest_path_flows(network, use.T @ prices, demand)
-    least_peak, sharpness = 0.0, 6.0
-    for _ in range(min(150, max(10, APPROXIMATION_WORK // network.routers**2))):
+    least_peak, recent = 0.0, prices
+    rounds = min(150, max(10, APPROXIMATION_WORK // network.routers**2))
+    for sharpness in np.geomspace(6, 120, rounds):
         loads = use @ flows.sum(axis=1)
         if (peak := loads.max()) <= least_peak * (1 + APPROXIMATION_GAP):
             break
-        sharpness *= 1.04
         weights = np.exp(sharpness * (loads / peak - 1))
         prices = weights / weights.sum()
         moves = _shortest_path_flows(network, use.T @ (prices + 1e-9), demand) - flows
@@ -147,6 +135,13 @@ def _approximate(
                 steps[destination] = step
                 weights *= np.exp(step * change)
         flows += moves * steps
+        recent = 0.85 * recent + prices
+    # One round's prices swing; their recent mean, without its small entries, is nearer to a cut.
+    for floor in 0, 0.05, 0.15, 0.3:
+        cut = np.where(recent >= floor * recent.max(), recent, 0)
+        lengths = distances(network, use.T @ (cut / cut.sum() + 1e-12))
+        if (proved := float(lengths[demand > 0] @ demand[demand > 0])) > least_peak:
+            least_peak, best_prices = proved, cut
     return flows, best_prices, least_peak
 
 

@@ -12,7 +12,7 @@ def facts(scenario: Scenario) -> dict[str, Any]:
     pattern = traffic.pattern(network.routers)
     if not pattern.any():
         raise InputError(f"{scenario.name}: every flow's mean is 0, so there is nothing to bound")
-    most = bound(network, pattern, scenario.timing)
+    most = scenario.bound or bound(network, pattern, scenario.timing)
     return {
         "routers": network.routers,
         "links": network.links,

@@ -12,7 +12,7 @@ from pyagent.scenario import units
 from pyagent.scenario.bound import bound
 from pyagent.scenario.flows import Endpoints, resolve_traffic
 from pyagent.scenario.links import note_rounding, resolve_network
-from pyagent.scenario.model import NEVER, Failures, Network, Scenario, Timing, Traffic
+from pyagent.scenario.model import NEVER, Bound, Failures, Network, Scenario, Timing, Traffic
 from pyagent.scenario.readers import is_catalogue_name, read_topology
 from pyagent.scenario.schema import (
     FailuresTable,
@@ -128,8 +128,10 @@ def _resolve(name: str, file: ScenarioFile, folder: Path) -> Scenario:
     traffic = resolve_traffic(table, network, topology.demands, folder, assumed)
     if traffic.tcp and timing == "slotted":
         raise InputError("TCP needs continuous timing, in ns-3: add --timing continuous")
+    most = None
     if load is not None:
-        traffic = _at_load(traffic, network, timing, load, assumed)
+        most = _bound_for_load(traffic, network, timing, assumed)
+        traffic = traffic.scaled(load * most.packets / traffic.offered)
 
     slots, warmup = _slots(file.run, network, traffic, assumed)
     busiest = traffic.means.sum(axis=1).max()
@@ -145,6 +147,7 @@ def _resolve(name: str, file: ScenarioFile, folder: Path) -> Scenario:
         warmup=warmup,
         episodes=file.run.episodes,
         load=load,
+        bound=most,
         assumed=tuple(assumed),
         routers=tuple(file.run.routers),
         schedulers=tuple(file.run.schedulers),
@@ -176,9 +179,9 @@ def _change_links(topology: Topology, changes: list[LinkTable]) -> None:
                 topology.arcs[at] = topology.arcs[at]._replace(**link.one_way(way))
 
 
-def _at_load(
-    traffic: Traffic, network: Network, timing: Timing, load: float, assumed: list[str]
-) -> Traffic:
+def _bound_for_load(
+    traffic: Traffic, network: Network, timing: Timing, assumed: list[str]
+) -> Bound:
     if not traffic.is_random:
         raise InputError("a load scales flows, and this scenario has none")
     most = bound(network, traffic.demand(network.routers), timing)
@@ -187,7 +190,7 @@ def _at_load(
             f"the bound is approximate, as the exact LP would be slow: the load refers to "
             f"{most.packets:.4g} packets a slot, and the true bound is at most {most.at_most:.4g}"
         )
-    return traffic.scaled(load * most.packets / traffic.offered)
+    return most
 
 
 def _slots(

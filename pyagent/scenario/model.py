@@ -176,6 +176,19 @@ class Failures:
     """Slots from a change until OSPF's tables reflect it."""
 
 
+@dataclass(frozen=True)
+class Bound:
+    packets: float
+    """A slot, in all. Where it is approximate, a routing that carries this much exists."""
+    at_most: float
+    """Equal to `packets` where the LP was solved exactly."""
+    limited_by: tuple[str, ...]
+
+    @property
+    def exact(self) -> bool:
+        return self.at_most <= self.packets * (1 + 1e-6)
+
+
 @dataclass(frozen=True, eq=False)
 class Scenario:
     name: str
@@ -189,6 +202,8 @@ class Scenario:
     """Slots with traffic before those."""
     episodes: int = 1
     load: float | None = None
+    bound: Bound | None = None
+    """Kept if it had to be found for the load."""
     assumed: tuple[str, ...] = ()
     routers: tuple[str, ...] = ()
     """The policies that `compare` runs if it is given none."""

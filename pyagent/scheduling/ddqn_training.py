@@ -35,7 +35,9 @@ class DdqnTrainer(Scheduler, Trainer):
         self._dqn = Dqn(agent.weights, agent.sizes, replay, update)
         tasks = traffic.tasks_per_slot * scenario.slots + len(traffic.arrivals)
         self._bursts = math.ceil(recipe.episodes / recipe.networks)
-        self._networks = max(1, min(recipe.networks, recipe.episodes, int(MOST_TASKS / max(1, tasks))))
+        self._networks = max(
+            1, min(recipe.networks, recipe.episodes, int(MOST_TASKS / max(1, tasks)))
+        )
         self._least_cost = np.full(1, np.inf)
 
     def train_round(
