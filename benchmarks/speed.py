@@ -70,11 +70,11 @@ def hop_rate(
 
 def training() -> None:
     def time_to_target(recipe: str, seed: int) -> float:
-        # Rounds of about 0.05 s, or of 100 of the paper's slots, so that neither overshoots much.
+        # Short rounds, so that neither overshoots much. Validation is not timed.
         short = (
-            {"rounds": 60, "decisions": 3000}
+            {"rounds": 120, "decisions": 1500}
             if recipe == "fast"
-            else {"rounds": 200, "slots": 100, "decisions": 600}
+            else {"rounds": 400, "slots": 40, "decisions": 240}
         )
         run = plan_training(
             pyagent.load_scenario("ding9"),
@@ -100,7 +100,7 @@ def training() -> None:
 
     time_to_target("fast", 0)
     paper, fast = (
-        statistics.median(time_to_target(recipe, seed) for seed in range(1, 6))
+        statistics.median(time_to_target(recipe, seed) for seed in range(1, 10))
         for recipe in ("paper", "fast")
     )
     report("seconds to under 1% congestion, paper / default recipe", paper, fast, 30)

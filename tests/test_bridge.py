@@ -24,7 +24,7 @@ from pyagent.sim.program import Program
 FAKE = [sys.executable, str(ROOT / "tests/fake_simulator.py")]
 BOXES = arrays(
     st.sampled_from([np.int32, np.uint32, np.float32, np.float64]),
-    array_shapes(),
+    array_shapes(max_dims=1, min_side=0),
     elements=st.integers(0, 999),
 )
 VALUES = st.recursive(

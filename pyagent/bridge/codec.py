@@ -1,9 +1,8 @@
 """Observations and actions to and from DataContainer messages.
 
-Discrete is int, Box is a NumPy array, Tuple is tuple and Dict is dict.
+Discrete is int, Box is a NumPy array (flat when decoded), Tuple is tuple and Dict is dict.
 """
 
-import math
 from typing import Any
 
 import numpy as np
@@ -48,13 +47,7 @@ def decode(container: Any, depth: int = 0) -> Any:
     if kind == BOX:
         field, dtype = BOX_TYPES.get(message.dtype, BOX_TYPES[FLOAT])
         values = getattr(message, field)[:]
-        array = np.fromiter(values, dtype, len(values))
-        shape = message.shape
-        return (
-            array.reshape(shape)
-            if 1 < len(shape) < 33 and math.prod(shape) == len(array)
-            else array
-        )
+        return np.fromiter(values, dtype, len(values))
     if kind == DISCRETE:
         return message.value
     if kind == TUPLE:

@@ -26,6 +26,7 @@ class DdqnRecipe(DqnRecipe):
     episodes: int = Field(100, ge=1, description="in a round, on a small network")
     networks: int = Field(1, ge=1, description="episodes between one burst of updates and the next")
     updates: int | None = Field(None, ge=1, description="in a burst; by default one for each slot")
+    imitation_updates: int = Field(250, ge=1, description="in their place, when it imitates")
     epsilon: float = Field(1.0, ge=0, le=1, description="share of random picks, at the start")
     epsilon_decay: float = Field(0.997, gt=0, le=1, description="factor after each burst")
     least_epsilon: float = Field(0.001, ge=0, le=1, description="where the decay stops")
@@ -51,7 +52,7 @@ PAPER = DdqnRecipe(
 FAST = DdqnRecipe(
     **_BOTH,
     rounds=10,
-    validation_slots=30_000,
+    validation_slots=3000,
     shared=True,
     hindsight=0.2,
     hidden=(64, 32),
@@ -59,10 +60,10 @@ FAST = DdqnRecipe(
     learning_rate=3e-3,
     final_rate=0.1,
     decay_share=1,
-    batch=128,
-    episodes=256,
-    networks=256,
-    updates=200,
+    batch=64,
+    episodes=1024,
+    networks=1024,
+    updates=40,
     epsilon=0.2,
     epsilon_decay=0.9,
     target_bursts=1,

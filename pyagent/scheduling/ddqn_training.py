@@ -66,7 +66,8 @@ class DdqnTrainer(Scheduler, Trainer):
                 recipe.rate_at(progress / recipe.decay_share),
                 recipe.beta + (1 - recipe.beta) * progress,
             )
-            for _ in range(recipe.updates or len(np.unique(log.slot))):
+            updates = recipe.imitation_updates if self._imitates else recipe.updates
+            for _ in range(updates or len(np.unique(log.slot))):
                 self._dqn.update(recipe.batch, rate, random, beta)
             self._dqn.publish()
             if (burst + 1) % recipe.target_bursts == 0:
