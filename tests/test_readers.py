@@ -156,7 +156,7 @@ def test_toml_as_windows_saves_it(saved):
     "text",
     [
         ",C,Zürich,B\nB,1.5,0,0\nC,-,2,\nZürich,0,0,0\n",
-        "Demands\n;C;Zürich;B\nB;1,5;0;0\nC;0;2;0\nZürich;0;0;0\n",
+        "Demands\n;c;ZÜRICH;b\nB;1,5;0;0\nC;0;2;0\nZürich;0;0;0\n",
         "To,From,Rate\nC,B,1.5\nZürich,C,2\n",
     ],
 )
@@ -173,6 +173,7 @@ def test_a_matrix_is_matched_by_name(saved, text):
         ("from,to,capacity\nA,B,2,5\n", "line 2: more cells"),
         ("from,to,capacity\nA,B,fast\n", "line 2: 'fast'"),
         ("A,B,1\n", "no header row"),
+        ("from,to\nRome,B\nB,ROME\n", "one router or two"),
         ("from,to\n", "no links"),
         (LINKS.encode("cp1252"), "save it as UTF-8"),
     ],

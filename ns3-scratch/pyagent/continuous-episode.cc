@@ -9,50 +9,6 @@
 
 namespace ns3::pyagent
 {
-namespace
-{
-
-class JourneyTag : public Tag
-{
-  public:
-    static TypeId GetTypeId()
-    {
-        static TypeId tid = TypeId("ns3::pyagent::JourneyTag").SetParent<Tag>();
-        return tid;
-    }
-
-    TypeId GetInstanceTypeId() const override
-    {
-        return GetTypeId();
-    }
-
-    uint32_t GetSerializedSize() const override
-    {
-        return sizeof(handle) + sizeof(number);
-    }
-
-    void Print(std::ostream& out) const override
-    {
-        out << "packet " << number;
-    }
-
-    void Serialize(TagBuffer buffer) const override
-    {
-        buffer.WriteU32(handle);
-        buffer.WriteU32(number);
-    }
-
-    void Deserialize(TagBuffer buffer) override
-    {
-        handle = buffer.ReadU32();
-        number = buffer.ReadU32();
-    }
-
-    uint32_t handle = 0;
-    int32_t number = NONE;
-};
-
-} // namespace
 
 ContinuousEpisode::ContinuousEpisode(const Scenario& scenario, Settings settings)
     : Episode(scenario, std::move(settings)),
@@ -217,7 +173,7 @@ ContinuousEpisode::Originate(int32_t router, Ptr<Packet> packet, const Ipv4Heade
     return ChooseRoute(journey, header, 0);
 }
 
-ContinuousEpisode::Journey&
+Journey&
 ContinuousEpisode::BeginJourney(int32_t source, int32_t destination)
 {
     if (m_freeHandles.empty())

@@ -2,7 +2,7 @@
 
 #include "episode.h"
 #include "input-queue-disc.h"
-#include "tcp-transfers.h"
+#include "journey.h"
 
 #include <optional>
 
@@ -27,25 +27,6 @@ class ContinuousEpisode : public Episode
     Ptr<Ipv4Route> Originate(int32_t router, Ptr<Packet> packet, const Ipv4Header& header) override;
 
   private:
-    /** What is known of a packet in the network. A tag on the packet leads to it. */
-    struct Journey
-    {
-        int32_t number = NONE; //!< NONE while the entry is free
-        uint32_t handle = 0;
-        int32_t source = 0;
-        int32_t destination = 0;
-        int32_t router = 0;
-        int32_t port = NONE;
-        int32_t hops = 0;
-        int32_t birthSlot = 0;
-        Time birth;
-        uint64_t flow = 0;
-        bool isTcp = false;
-        bool counts = true;                        //!< false for TCP's segments without data
-        TcpTransfers::Transfer* firstOf = nullptr; //!< if it carries data not sent before
-        ForwardingTable::Path path;                //!< of its flowlet
-    };
-
     void BeginSlot() override;
     void Act(Fields& action) override;
     void Describe(Fields& observation) override;

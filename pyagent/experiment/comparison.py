@@ -4,6 +4,7 @@ import contextlib
 import logging
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import as_completed
+from dataclasses import replace
 from pathlib import Path
 
 from pyagent import limits
@@ -119,7 +120,13 @@ def in_order(found: Sequence[Result], jobs: Sequence[Job]) -> list[Result]:
 
 def _specs(written: Policies, role: type[Policy], folder: Path) -> tuple[Spec, ...]:
     listed = written.split(",") if isinstance(written, str) else written
-    return tuple(dict.fromkeys(Spec.parse(each, role, folder) for each in listed))
+    specs = list(dict.fromkeys(Spec.parse(each, role, folder) for each in listed))
+    # A checkpoint's file is part of a label only where it is needed to tell two rows apart.
+    names = [spec.name for spec in specs]
+    return tuple(
+        spec if spec.is_users_file or names.count(spec.name) > 1 else replace(spec, label=spec.name)
+        for spec in specs
+    )
 
 
 def _check(

@@ -3,7 +3,7 @@
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
-from typing import Any, ClassVar, Protocol
+from typing import Any, ClassVar, NamedTuple, Protocol
 
 import numpy as np
 
@@ -28,19 +28,23 @@ class Play(Protocol):
     ) -> Metrics: ...
 
 
+class Round(NamedTuple):
+    """All of a round's chance must come from `seeds` and `random`."""
+
+    number: int
+    play: Play
+    seeds: Callable[[int], list[int]]
+    """This many episodes' seeds."""
+    random: np.random.Generator
+
+
 class Trainer(ABC):
     decisions = 0
     """Made in training so far."""
 
     @abstractmethod
-    def train_round(
-        self,
-        round_: int,
-        play: Play,
-        seeds: Callable[[int], list[int]],
-        random: np.random.Generator,
-    ) -> Metrics:
-        """Improve the learner's weights. All chance comes from `random` and `seeds(count)`."""
+    def train_round(self, round_: Round) -> Metrics:
+        """Improve the learner's weights."""
 
     def state(self) -> dict[str, Array]:
         """What it carries from one round to the next, besides the weights."""

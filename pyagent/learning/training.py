@@ -10,7 +10,7 @@ import numpy as np
 
 from pyagent.errors import InputError
 from pyagent.learning import checkpoint
-from pyagent.learning.learner import Learner
+from pyagent.learning.learner import Learner, Round
 from pyagent.scenario import paths
 from pyagent.scenario.model import Scenario
 from pyagent.sim import seeds
@@ -74,10 +74,12 @@ class Training:
         with open_simulator(self.scenario, self._backend) as simulator:
             for round_ in range(len(self.curve), recipe.rounds):
                 online = self.trainer.train_round(
-                    round_,
-                    partial(self._play, simulator),
-                    partial(seeds.training, self._seed, round_),
-                    np.random.default_rng([self._seed, round_ + 1]),
+                    Round(
+                        round_,
+                        partial(self._play, simulator),
+                        partial(seeds.training, self._seed, round_),
+                        np.random.default_rng([self._seed, round_ + 1]),
+                    )
                 )
                 self._record(online, self._validate(validator), time.perf_counter() - started)
                 if snapshot and (now := time.perf_counter()) >= next_snapshot:

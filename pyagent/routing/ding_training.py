@@ -1,13 +1,12 @@
 """Ding et al.'s Algorithms 1 and 2. The numbers in the comments are Algorithm 1's lines."""
 
 import math
-from collections.abc import Callable
 
 import numpy as np
 
 from pyagent.arrays import Array, Bools, Floats, Ints, Records
 from pyagent.learning.dqn import Dqn
-from pyagent.learning.learner import Play, Trainer
+from pyagent.learning.learner import Round, Trainer
 from pyagent.learning.replay import Replay, Transitions
 from pyagent.routing.ding import Decisions, DingRouter
 from pyagent.scenario import paths
@@ -55,20 +54,14 @@ class DingTrainer(Router, Trainer):
             wanted if self._stepwise else min(wanted, recipe.networks * growth)
         )
 
-    def train_round(
-        self,
-        round_: int,
-        play: Play,
-        seeds: Callable[[int], list[int]],
-        random: np.random.Generator,
-    ) -> Metrics:
-        recipe, self._random = self._recipe, random
-        progress = round_ / max(1, recipe.rounds - 1)
+    def train_round(self, round_: Round) -> Metrics:
+        recipe, self._random = self._recipe, round_.random
+        progress = round_.number / max(1, recipe.rounds - 1)
         final = recipe.greedy if recipe.final_greedy is None else recipe.final_greedy
         self._greedy = recipe.greedy + (final - recipe.greedy) * min(1, 2 * progress)
         self._rate = recipe.rate_at(progress)
         self._owed = self._invalid = self._greedy_choices = 0
-        metrics = play(self, seeds(self._episodes))  # 2, 3 and 24 are the simulator's
+        metrics = round_.play(self, round_.seeds(self._episodes))  # 2, 3 and 24 are the simulator's
         for dqn in self._dqns:
             dqn.check_finite()
         return metrics

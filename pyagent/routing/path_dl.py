@@ -13,7 +13,7 @@ from torch.nn import functional
 
 from pyagent.arrays import Array, Floats, Ints
 from pyagent.errors import InputError
-from pyagent.learning.learner import Learner, Play, Trainer
+from pyagent.learning.learner import Learner, Round, Trainer
 from pyagent.learning.recipe import Recipe
 from pyagent.scenario.model import Scenario
 from pyagent.sim.metrics import Metrics
@@ -109,31 +109,25 @@ class PathDl(Router, Learner):
 
 
 class _Supervision(Trainer):
-    """Labels are what happened in the round's own episodes, half of which try any combination."""
+    """Labels are what happened in the round's own episodes; half the choices are random."""
 
     def __init__(self, router: PathDl) -> None:
         self._router = router
 
-    def train_round(
-        self,
-        round_: int,
-        play: Play,
-        seeds: Callable[[int], list[int]],
-        random: np.random.Generator,
-    ) -> Metrics:
+    def train_round(self, round_: Round) -> Metrics:
         router, recipe = self._router, self._router.recipe
         samples: list[tuple[Floats, Ints, Array]] = []
 
         def explore(best: Ints) -> Ints:
-            tried = random.integers(len(router.weights), size=len(best))
-            chosen = np.where(random.random(len(best)) < 0.5, tried, best)
+            tried = round_.random.integers(len(router.weights), size=len(best))
+            chosen = np.where(round_.random.random(len(best)) < 0.5, tried, best)
             samples.append(
                 (router.seen.copy(), chosen, np.zeros((len(best), recipe.interval), bool))
             )
             return chosen
 
         def label(observation: Observation) -> None:
-            # A drop counts against the combination that was in force when the task was born.
+            # A drop counts against the combination in force at the birth of its task.
             dropped = observation.finished[observation.finished["fate"] == BUFFER_FULL]
             latest = (observation.slot - 1) // recipe.interval
             for net, birth in dropped[dropped["hops"] > 0][["net", "birth"]].tolist():
@@ -142,12 +136,14 @@ class _Supervision(Trainer):
             self.decisions += len(observation.tasks)
 
         router.explore = explore
-        metrics = play(router, seeds(recipe.episodes), label)
+        metrics = round_.play(router, round_.seeds(recipe.episodes), label)
         router.explore = None
         seen, chosen, congested = map(np.concatenate, zip(*samples, strict=True))
         weights = torch.from_numpy(router.weights).requires_grad_()
-        optimiser = torch.optim.Adam([weights], recipe.learning_rate * (1 - round_ / recipe.rounds))
-        for rows in random.integers(len(seen), size=(recipe.updates, 256)):
+        optimiser = torch.optim.Adam(
+            [weights], recipe.learning_rate * (1 - round_.number / recipe.rounds)
+        )
+        for rows in round_.random.integers(len(seen), size=(recipe.updates, 256)):
             logits = router.logits(weights, seen[rows])[np.arange(len(rows)), chosen[rows]]
             shares = torch.from_numpy(congested[rows].mean(axis=1, dtype=np.float32))
             optimiser.zero_grad()

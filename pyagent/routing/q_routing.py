@@ -1,7 +1,7 @@
 """Q-routing (Boyan and Littman, 1994): a table of delivery times, learned from the neighbours'."""
 
 from collections import deque
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from typing import Any, ClassVar
 
 import numpy as np
@@ -9,7 +9,7 @@ from pydantic import Field
 
 from pyagent.arrays import Floats, Ints, Records
 from pyagent.jit import kernel
-from pyagent.learning.learner import Learner, Play, Trainer
+from pyagent.learning.learner import Learner, Round, Trainer
 from pyagent.learning.recipe import Recipe
 from pyagent.scenario import paths
 from pyagent.scenario.model import Scenario
@@ -77,15 +77,9 @@ class _Practice(Trainer):
     def __init__(self, router: QRouting) -> None:
         self._router = router
 
-    def train_round(
-        self,
-        round_: int,
-        play: Play,
-        seeds: Callable[[int], list[int]],
-        random: np.random.Generator,
-    ) -> Metrics:
+    def train_round(self, round_: Round) -> Metrics:
         router = self._router
-        metrics = play(router, seeds(1))
+        metrics = round_.play(router, round_.seeds(1))
         # What was learned of a failure would be wrong in the next episode.
         known = router.tables[0] < NOWHERE / 100
         router.weights[known] = router.tables[0][known]

@@ -25,7 +25,8 @@ from pyagent.scenario.schema import (
 from pyagent.scenario.topology import Arc, Topology
 
 DEFAULT_LOAD = 0.7
-DEFAULT_SLOTS = 2000
+DEFAULT_SLOTS, FEWEST_SLOTS = 2000, 400
+USUAL_PACKETS = 600_000
 
 ScenarioSource = str | os.PathLike[str] | dict[str, Any]
 
@@ -122,7 +123,9 @@ def _resolve(name: str, file: ScenarioFile, folder: Path) -> Scenario:
     if generated:
         table = table.model_copy(update={"matrix": "included" if topology.demands else "gravity"})
         assumed.append(f"traffic not given, so the {table.matrix} matrix")
-    if load is None and (generated or table.matrix == "gravity"):
+    # topohub gives its demands no unit, so their size means nothing.
+    unitless = table.matrix == "included" and is_catalogue_name(file.network.source or "")
+    if load is None and (generated or unitless or table.matrix == "gravity"):
         load = DEFAULT_LOAD
         assumed.append(f"load not given, so {load} of the bound")
     traffic = resolve_traffic(table, network, topology.demands, folder, assumed)
@@ -203,7 +206,16 @@ def _slots(
         slots = max(1, round(units.in_slots(run.duration, network.slot_seconds)))
     else:
         listed = int(traffic.arrivals[:, 0].max(initial=0)) + 1 - warmup
-        slots = run.slots or max(listed, DEFAULT_SLOTS if traffic.is_random else 1)
+        usual = 1
+        if traffic.is_random:
+            usual = min(
+                DEFAULT_SLOTS, max(FEWEST_SLOTS, int(USUAL_PACKETS / max(1, traffic.offered)))
+            )
+        slots = run.slots or max(listed, usual)
+        if not run.slots and traffic.is_random and slots < DEFAULT_SLOTS:
+            assumed.append(
+                f"slots not given, so {slots}: fewer than usual, as each has many packets"
+            )
     limits.check("slots", warmup + slots, limits.MAX_SLOTS)
     if late := int((traffic.arrivals[:, 0] >= warmup + slots).sum()):
         assumed.append(f"{late} arrivals come after the last slot and are left out")

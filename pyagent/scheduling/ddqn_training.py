@@ -1,13 +1,13 @@
 """Train a DDQN scheduler: play episodes, turn their choices into transitions, and update."""
 
 import math
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 
 import numpy as np
 
 from pyagent.arrays import Array, Bools, Records
 from pyagent.learning.dqn import Dqn
-from pyagent.learning.learner import Play, Trainer
+from pyagent.learning.learner import Round, Trainer
 from pyagent.learning.replay import Replay, Transitions
 from pyagent.scenario.model import Scenario
 from pyagent.scheduling import ddqn_rewards as rewards
@@ -40,24 +40,18 @@ class DdqnTrainer(Scheduler, Trainer):
         )
         self._least_cost = np.full(1, np.inf)
 
-    def train_round(
-        self,
-        round_: int,
-        play: Play,
-        seeds: Callable[[int], list[int]],
-        random: np.random.Generator,
-    ) -> Metrics:
-        recipe, self._random = self._recipe, random
+    def train_round(self, round_: Round) -> Metrics:
+        recipe, self._random = self._recipe, round_.random
         for at, episodes in enumerate(
-            np.reshape(seeds(self._bursts * self._networks), (self._bursts, -1))
+            np.reshape(round_.seeds(self._bursts * self._networks), (self._bursts, -1))
         ):
-            burst = round_ * self._bursts + at
+            burst = round_.number * self._bursts + at
             progress = burst / max(1, recipe.rounds * self._bursts - 1)
             self._epsilon = max(recipe.least_epsilon, recipe.epsilon * recipe.epsilon_decay**burst)
             self._logs: list[Log] = []
             self._finished: list[Records] = []
             self._first_net = self._next_net = 0
-            metrics = play(self, episodes.tolist(), self._note_finished)
+            metrics = round_.play(self, episodes.tolist(), self._note_finished)
             if not self._logs:
                 continue
             log = Log(*map(np.concatenate, zip(*self._logs, strict=True)))
@@ -68,7 +62,7 @@ class DdqnTrainer(Scheduler, Trainer):
             )
             updates = recipe.imitation_updates if self._imitates else recipe.updates
             for _ in range(updates or len(np.unique(log.slot))):
-                self._dqn.update(recipe.batch, rate, random, beta)
+                self._dqn.update(recipe.batch, rate, round_.random, beta)
             self._dqn.publish()
             if (burst + 1) % recipe.target_bursts == 0:
                 self._dqn.refresh_target()

@@ -1,13 +1,13 @@
 """Train graph-rl by evolution strategies: on generated networks, or on a user's scenario."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from concurrent.futures import Executor
 
 import numpy as np
 
 from pyagent.arrays import Array, Floats
 from pyagent.learning.evolution import Evolution
-from pyagent.learning.learner import Play, Trainer
+from pyagent.learning.learner import Round, Trainer
 from pyagent.routing.graph_rl.router import GraphRl
 from pyagent.scenario import paths
 from pyagent.scenario.generated import generated_scenario
@@ -59,16 +59,10 @@ class FineTuning(Trainer):
         self._recipe, self._scenario = router.recipe, scenario
         self._evolution = Evolution(router.weights, router.recipe.noise)
 
-    def train_round(
-        self,
-        round_: int,
-        play: Play,
-        seeds: Callable[[int], list[int]],
-        random: np.random.Generator,
-    ) -> Metrics:
-        for seed in seeds(self._recipe.generations):
-            candidates = self._evolution.candidates(self._recipe.pairs, random)
-            metrics = play(Population(self._scenario, candidates), [seed] * len(candidates))
+    def train_round(self, round_: Round) -> Metrics:
+        for seed in round_.seeds(self._recipe.generations):
+            candidates = self._evolution.candidates(self._recipe.pairs, round_.random)
+            metrics = round_.play(Population(self._scenario, candidates), [seed] * len(candidates))
             self._evolution.step([(candidates, costs(metrics))], self._recipe.learning_rate)
             self.decisions += int(metrics.total("hops"))
         return metrics

@@ -3,6 +3,7 @@
 import csv
 import io
 import re
+import unicodedata
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
@@ -118,6 +119,10 @@ def read_links(path: Path) -> Topology:
                 table.value(row, "cost", lambda cell: ospf_cost(units.rate(cell).value)),
             )
         )
+    spellings: dict[str, str] = {}
+    for name in topology.names:
+        if (other := spellings.setdefault(_folded(name), name)) != name:
+            raise ValueError(f"{other!r} and {name!r} may be one router or two; respell one")
     if table.ignored:
         topology.notes.append(f"columns not used: {', '.join(table.ignored)}")
     return topology
@@ -145,12 +150,19 @@ def _square_matrix(sheet: Sheet) -> list[Demand]:
     filled = [at for at, (_, cells) in enumerate(sheet.rows) if sum(map(bool, cells)) > 1]
     (_, header), *rows = sheet.rows[filled[0] :] if filled else [(0, [])]
     first = next((at for at, cell in enumerate(rows[0][1]) if cell), 0) if rows else 0
-    columns = {at: router_name(cell) for at, cell in enumerate(header) if cell and at > first}
-    sources = [router_name(cells[first] or "?") for _, cells in rows]
+    sources = [router_name(cells[first:][0] or "?") if cells[first:] else "?" for _, cells in rows]
+    # A heading may differ from its row's name in case alone.
+    spellings = {_folded(name): name for name in sources} | {name: name for name in sources}
+    headings = {at: router_name(cell) for at, cell in enumerate(header) if cell and at > first}
+    columns = {
+        at: spellings.get(name, spellings.get(_folded(name), name)) for at, name in headings.items()
+    }
     if not rows or sorted(sources) != sorted(set(columns.values())) or len(columns) != len(rows):
+        odd = sorted(set(sources) ^ set(columns.values()))
         raise ValueError(
-            "expected the columns 'from', 'to' and 'rate', or a square matrix with the same "
-            "routers' names in its first row and its first column"
+            "expected the columns 'from', 'to' and 'rate', or a square matrix whose first row and "
+            "first column each name the routers once"
+            + (f"; {odd[0]!r} is in only one" if odd else "")
         )
     demands = []
     for source, (line, cells) in zip(sources, rows, strict=True):
@@ -160,6 +172,10 @@ def _square_matrix(sheet: Sheet) -> list[Demand]:
             if cell not in ("", "-"):
                 demands.append(Demand(source, columns[at], sheet.number(line, cell, units.rate)))
     return demands
+
+
+def _folded(name: str) -> str:
+    return unicodedata.normalize("NFKC", name).casefold()
 
 
 def _read_sheet(path: Path) -> Sheet:
