@@ -23,6 +23,7 @@ class DdqnRecipe(DqnRecipe):
     hindsight: float = Field(
         0, ge=0, description="weight of true latencies; 0 is the paper's rewards"
     )
+    seniority: float = Field(0, ge=0, description="with it, the cost of passing over an older task")
     episodes: int = Field(100, ge=1, description="in a round, on a small network")
     networks: int = Field(1, ge=1, description="episodes between one burst of updates and the next")
     updates: int | None = Field(None, ge=1, description="in a burst; by default one for each slot")
@@ -55,6 +56,7 @@ FAST = DdqnRecipe(
     validation_slots=3000,
     shared=True,
     hindsight=0.2,
+    seniority=0.17,
     hidden=(64, 32),
     discount=0.3,
     learning_rate=3e-3,

@@ -79,3 +79,9 @@ def hindsight_gaps(log: Log, finished: Records, weight: float) -> Floats:
     return np.asarray(
         np.maximum(served["estimate"] - log.queues["estimate"].max(axis=1), -4) + weight * surprise
     )
+
+
+def older_queues(log: Log) -> Floats:
+    """How many queues with an older worst task were passed over. Ports that agree on ties help."""
+    older = log.queues["worst"] < log.served_queues()["worst"][:, None]
+    return np.asarray((older & (log.queues["packets"] > 0)).sum(axis=1).clip(max=3), float)

@@ -109,6 +109,8 @@ class DdqnTrainer(Scheduler, Trainer):
         following = rewards.next_choices(log)
         if recipe.hindsight:
             reward = rewards.hindsight_gaps(log, finished, recipe.hindsight)
+            if not self._imitates:
+                reward -= recipe.seniority * rewards.older_queues(log)
         elif self._agent.central:
             reward = rewards.latency_rises(log, finished, following)
         else:
