@@ -6,6 +6,7 @@ import os
 import resource
 import signal
 import subprocess
+import tracemalloc
 from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
@@ -123,7 +124,10 @@ def test_ctrl_c_keeps_what_had_finished(tmp_path):
 
 @pytest.mark.ns3
 @pytest.mark.parametrize("changes", [{}, {"timing": "continuous", "tcp": "cubic"}])
-def test_500_resets_leak_nothing(changes):
+def test_500_resets_leak_nothing(changes, request):
+    # Our own resident size also moves with what earlier tests left in this process.
+    tracemalloc.start()
+    request.addfinalizer(tracemalloc.stop)
     resolved = pyagent.load_scenario("abilene", slots=8, **changes)
     router, scheduler, us = Spray(resolved), Fifo(resolved), psutil.Process()
     with open_simulator(resolved, "ns3") as simulator:
@@ -140,11 +144,11 @@ def test_500_resets_leak_nothing(changes):
                         us.num_fds(),
                         len(us.children()),
                         ns3.memory_info().rss / 2**20,
-                        us.memory_info().rss / 2**20,
+                        tracemalloc.get_traced_memory()[0] / 2**20,
                     ]
                 )
     growth = np.diff(usage, axis=0)[0]
-    assert (growth <= [0, 0, 0, 3, 5]).all(), growth
+    assert (growth <= [0, 0, 0, 3, 1]).all(), growth
     assert is_gone(ns3)
 
 
