@@ -82,3 +82,16 @@ def test_out_writes_everything_and_names_stay_text(tmp_path):
     shown = pyagent_command("show", "[b]<i>.csv", "--draw", "map.png", cwd=tmp_path).stdout
     assert MARKUP in shown
     assert (tmp_path / "map.png").read_bytes().startswith(b"\x89PNG")
+
+
+@pytest.mark.slow
+def test_overwriting_removes_the_earlier_runs_files_and_no_others(tmp_path):
+    brief = {"backend": "mock", "seeds": 1, "slots": 20, "out": tmp_path}
+    pyagent.compare("abilene", ["ospf"], load=[0.5, 0.9], **brief)
+    capture = tmp_path / "captures/ospf-fifo-seed1/router-0-1.pcap"
+    capture.parent.mkdir(parents=True)
+    for path in capture, tmp_path / "captures/mine.pcap", tmp_path / "figures/mine.pdf":
+        path.touch()
+    pyagent.compare("abilene", ["ospf"], overwrite=True, **brief)
+    left = {path.name for path in tmp_path.glob("*/*")}
+    assert left == {"network.pdf", "latency.pdf", "mine.pdf", "mine.pcap"}

@@ -149,20 +149,21 @@ ContinuousEpisode::SendDatagram(int32_t source, int32_t destination)
 Ptr<Ipv4Route>
 ContinuousEpisode::Originate(int32_t router, Ptr<Packet> packet, const Ipv4Header& header)
 {
-    JourneyTag tag;
     if (!packet)
     {
         // TCP asks which source address a new connection will have.
         return m_topology.ports[m_scenario.routerPorts[router].front()].route;
     }
-    if (packet->PeekPacketTag(tag))
+    if (JourneyTag tag; packet->PeekPacketTag(tag))
     {
         return nullptr; // IPv4 asks again for a segment that TCP found no route for
     }
-    Journey& journey = BeginJourney(router, m_topology.RouterAt(header.GetDestination()));
-    tag.handle = journey.handle;
-    tag.number = journey.number;
-    packet->AddPacketTag(tag);
+    Journey& journey = m_journeys.Begin(*packet);
+    journey.source = journey.router = router;
+    journey.destination = m_topology.RouterAt(header.GetDestination());
+    journey.birthSlot = m_slot;
+    journey.birth = Simulator::Now();
+    journey.flow = router * m_used.size() + journey.destination;
     if (header.GetProtocol() == TcpL4Protocol::PROT_NUMBER)
     {
         NoteSegment(journey, *packet, header);
@@ -171,27 +172,6 @@ ContinuousEpisode::Originate(int32_t router, Ptr<Packet> packet, const Ipv4Heade
     m_born[router] += journey.counts;
     m_generated[router] += journey.counts && m_slot >= m_scenario.warmupSlots;
     return ChooseRoute(journey, header, 0);
-}
-
-Journey&
-ContinuousEpisode::BeginJourney(int32_t source, int32_t destination)
-{
-    if (m_freeHandles.empty())
-    {
-        m_freeHandles.push_back(m_journeys.size());
-        m_journeys.emplace_back();
-    }
-    Journey& journey = m_journeys[m_freeHandles.back()];
-    journey.handle = m_freeHandles.back();
-    m_freeHandles.pop_back();
-    Require(m_nextNumber < INT32_MAX, "too many packets for one episode");
-    journey.number = m_nextNumber++;
-    journey.source = journey.router = source;
-    journey.destination = destination;
-    journey.birthSlot = m_slot;
-    journey.birth = Simulator::Now();
-    journey.flow = source * m_used.size() + destination;
-    return journey;
 }
 
 void
@@ -208,68 +188,33 @@ ContinuousEpisode::NoteSegment(Journey& journey, const Packet& segment, const Ip
     {
         return;
     }
-    if (data > 0)
-    {
-        const bool again = tcp.GetSequenceNumber() < transfer->highestSent;
-        transfer->highestSent = std::max(transfer->highestSent, tcp.GetSequenceNumber() + data);
-        ++transfer->segments;
-        transfer->retransmitted += again;
-        journey.firstOf = again ? nullptr : transfer;
-    }
+    journey.firstOf = data > 0 && transfer->NoteSent(tcp, data) ? transfer : nullptr;
     if (!m_settings.ospf && m_table.split == ForwardingTable::FLOWLET)
     {
-        auto& flowlet = transfer->flowlets[tcp.GetSourcePort() == TCP_PORT];
-        if (!flowlet.path || journey.birth - flowlet.lastSent > flowlet.gap)
-        {
-            RenewPath(flowlet, journey);
-        }
-        flowlet.lastSent = journey.birth;
-        journey.path = flowlet.path;
+        Flowlet& flowlet = transfer->flowlets[tcp.GetSourcePort() == TCP_PORT];
+        const Flowlet::Network network{m_scenario, m_topology, m_table, *m_draws};
+        journey.path = flowlet.Follow(network, journey.source, journey.destination);
     }
-}
-
-void
-ContinuousEpisode::RenewPath(TcpTransfers::Flowlet& flowlet, const Journey& journey)
-{
-    // The whole path comes from one table: hops kept from different tables could form a loop.
-    Ints path;
-    double slots = 1;
-    flowlet.path = nullptr;
-    for (int32_t router = journey.source; router != journey.destination;)
-    {
-        const int32_t port =
-            m_table.Pick(router, journey.source, journey.destination, m_draws->GetValue());
-        if (port == NONE || path.size() >= m_used.size())
-        {
-            return;
-        }
-        path.push_back(port);
-        slots += m_scenario.ports[port].delay;
-        router = m_scenario.ports[port].target;
-    }
-    flowlet.path = std::make_shared<const Ints>(std::move(path));
-    flowlet.gap = m_topology.TimeOf(slots);
 }
 
 void
 ContinuousEpisode::Receive(int32_t router, Ptr<const Packet> packet, const Ipv4Header& header)
 {
-    JourneyTag tag;
-    if (!packet->PeekPacketTag(tag) || m_journeys[tag.handle].number != tag.number)
+    Journey* found = m_journeys.Find(*packet);
+    if (!found)
     {
         return; // it was on the link when that failed
     }
-    Journey& journey = m_journeys[tag.handle];
+    Journey& journey = *found;
     const int32_t input = m_scenario.FarInput(journey.port);
     const auto& routing = m_topology.routers[router].routing;
     journey.router = router;
     ++journey.hops;
     if (router == journey.destination)
     {
-        if (auto* transfer = journey.firstOf)
+        if (journey.firstOf)
         {
-            transfer->reordered += journey.number < transfer->highestArrived;
-            transfer->highestArrived = std::max(transfer->highestArrived, journey.number);
+            journey.firstOf->NoteArrived(journey.number);
         }
         Finish(journey, DELIVERED);
         routing->Deliver(packet, header, input);
@@ -339,8 +284,7 @@ ContinuousEpisode::Finish(Journey& journey, Fate fate)
         ++(fate == DELIVERED ? delivered : dropped);
         --m_inFlight;
     }
-    m_freeHandles.push_back(journey.handle);
-    journey = {};
+    m_journeys.End(journey);
 }
 
 void
@@ -348,7 +292,7 @@ ContinuousEpisode::DropAllOn(int32_t link)
 {
     m_discs[2 * link]->Flush();
     m_discs[2 * link + 1]->Flush();
-    for (Journey& journey : m_journeys)
+    for (Journey& journey : m_journeys.entries)
     {
         if (journey.number != NONE && journey.port / 2 == link)
         {
@@ -390,7 +334,7 @@ ContinuousEpisode::Describe(Fields& observation)
         {
             for (const auto& entry : disc.GetEntries())
             {
-                const Journey& j = m_journeys[entry.handle];
+                const Journey& j = m_journeys.entries[entry.handle];
                 queued.insert(queued.end(),
                               {port, entry.input, j.number, j.source, j.destination, j.birthSlot});
             }
@@ -399,7 +343,7 @@ ContinuousEpisode::Describe(Fields& observation)
     if (IsOver())
     {
         int32_t inFlight = 0;
-        for (const Journey& j : m_journeys)
+        for (const Journey& j : m_journeys.entries)
         {
             inFlight += j.number != NONE && j.counts && j.birthSlot >= m_scenario.warmupSlots;
         }

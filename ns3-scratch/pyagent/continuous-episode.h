@@ -36,9 +36,7 @@ class ContinuousEpisode : public Episode
     void Consume(Ptr<Packet> datagram) override;
 
     void SendDatagram(int32_t source, int32_t destination);
-    Journey& BeginJourney(int32_t source, int32_t destination);
     void NoteSegment(Journey& journey, const Packet& segment, const Ipv4Header& header);
-    void RenewPath(TcpTransfers::Flowlet& flowlet, const Journey& journey);
     Ptr<Ipv4Route> ChooseRoute(Journey& journey, const Ipv4Header& header, int32_t input);
     int32_t PickPort(const Journey& journey);
     void Finish(Journey& journey, Fate fate);
@@ -49,9 +47,7 @@ class ContinuousEpisode : public Episode
     ForwardingTable m_table;
     std::optional<TcpTransfers> m_tcp;
     std::vector<Ptr<InputQueueDisc>> m_discs;
-    std::deque<Journey> m_journeys;
-    std::vector<uint32_t> m_freeHandles;
-    int32_t m_nextNumber = 0;
+    Journeys m_journeys;
     int32_t m_inFlight = 0; //!< packets that count
     bool m_reportsQueues = false;
     Ints m_born;      //!< by router, since the last observation

@@ -2,8 +2,6 @@
 
 #include "scenario.h"
 
-#include <memory>
-
 namespace ns3::pyagent
 {
 
@@ -11,8 +9,6 @@ namespace ns3::pyagent
 class ForwardingTable
 {
   public:
-    using Path = std::shared_ptr<const Ints>;
-
     /** As pyagent.sim.policy.Split. */
     enum Split : int32_t
     {

@@ -23,7 +23,7 @@ struct Journey
     bool isTcp = false;
     bool counts = true;                        //!< false for TCP's segments without data
     TcpTransfers::Transfer* firstOf = nullptr; //!< if it carries data not sent before
-    ForwardingTable::Path path;                //!< of its flowlet
+    Flowlet::Path path;                        //!< of its flowlet
 };
 
 class JourneyTag : public Tag
@@ -64,6 +64,23 @@ class JourneyTag : public Tag
 
     uint32_t handle = 0;
     int32_t number = NONE;
+};
+
+/** The packets in the network. An entry is used again after its journey has ended. */
+class Journeys
+{
+  public:
+    /** Number and tag a new packet. */
+    Journey& Begin(Packet& packet);
+    /** Null if the packet's journey has ended. */
+    Journey* Find(const Packet& packet);
+    void End(Journey& journey);
+
+    std::deque<Journey> entries; //!< by handle
+
+  private:
+    std::vector<uint32_t> m_freeHandles;
+    int32_t m_nextNumber = 0;
 };
 
 } // namespace ns3::pyagent

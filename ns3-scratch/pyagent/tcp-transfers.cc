@@ -43,6 +43,23 @@ CloseSoon(Ptr<Socket> socket)
 
 } // namespace
 
+bool
+TcpTransfers::Transfer::NoteSent(const TcpHeader& tcp, uint32_t data)
+{
+    const bool again = tcp.GetSequenceNumber() < highestSent;
+    highestSent = std::max(highestSent, tcp.GetSequenceNumber() + data);
+    ++segments;
+    retransmitted += again;
+    return !again;
+}
+
+void
+TcpTransfers::Transfer::NoteArrived(int32_t number)
+{
+    reordered += number < highestArrived;
+    highestArrived = std::max(highestArrived, number);
+}
+
 TcpTransfers::TcpTransfers(const Scenario& scenario, Topology& topology)
     : m_scenario(scenario),
       m_topology(topology),

@@ -1,7 +1,6 @@
 #pragma once
 
-#include "forwarding-table.h"
-#include "topology.h"
+#include "flowlet.h"
 #include "traffic.h"
 
 #include "ns3/socket.h"
@@ -16,16 +15,13 @@ namespace ns3::pyagent
 class TcpTransfers
 {
   public:
-    /** One direction of a connection keeps its path while its packets follow each other closely. */
-    struct Flowlet
-    {
-        ForwardingTable::Path path;
-        Time gap;
-        Time lastSent;
-    };
-
     struct Transfer
     {
+        /** Count a segment with \p data bytes. Returns whether it is their first sending. */
+        bool NoteSent(const TcpHeader& tcp, uint32_t data);
+        /** Count the arrival of a first sending; packets are numbered as they are sent. */
+        void NoteArrived(int32_t number);
+
         uint32_t bytes;
         Ptr<Socket> sender;
         Time start;

@@ -16,7 +16,7 @@ def main() -> None:
     except KeyboardInterrupt:
         sys.exit(130)
     except (InputError, RunError, OSError, MemoryError) as error:
-        print(f"pyagent: {error or 'out of memory'}", file=sys.stderr)
+        print(f"pyagent: {str(error) or 'out of memory'}", file=sys.stderr)
         sys.exit(2 if isinstance(error, InputError) else 1)
 
 

@@ -1,4 +1,4 @@
-"""The Gymnasium environments. docs/environments.md gives their observations and rewards."""
+"""The Gymnasium environments. docs/python.md gives their observations and rewards."""
 
 from typing import Any, NamedTuple
 

@@ -53,6 +53,8 @@ class Spec:
     file: Path | None = None
     content: bytes = b""
     """The file's, so that a worker needs no access to it."""
+    is_users_file: bool = False
+    """Whether the file is Python source, and not a checkpoint."""
     given: type[Policy] | None = None
 
     @classmethod
@@ -64,7 +66,7 @@ class Spec:
         label = written.strip()
         if ".py:" in label:
             path, _, name = label.rpartition(":")
-            return cls(label, name, role, folder / path, read_bytes(folder / path))
+            return cls(label, name, role, folder / path, read_bytes(folder / path), True)
         name, loads, path = label.partition("=")
         known = ROUTERS if role is Router else SCHEDULERS
         if name not in known:
@@ -72,10 +74,6 @@ class Spec:
         if loads:
             return cls(label, name, role, folder / path, checkpoint.read_bytes(folder / path))
         return cls(label, name, role)
-
-    @property
-    def is_users_file(self) -> bool:
-        return ".py:" in self.label
 
     def kind(self) -> type[Any]:
         found: Any = self.given

@@ -1,5 +1,6 @@
 """Train any learner: rounds of episodes, each followed by a validation on unseen traffic."""
 
+import hashlib
 import time
 from collections.abc import Callable, Sequence
 from dataclasses import replace
@@ -118,8 +119,11 @@ class Training:
         self.trainer.decisions = int(self.curve[-1]["decisions"])
 
     def _identity(self) -> dict[str, object]:
+        partner = self._partner
+        weights = partner.weights.tobytes() if isinstance(partner, Learner) else b""
         return {
-            "policy": f"{self.name} {type(self._partner).__name__}",
+            "policy": self.name,
+            "partner": f"{type(partner).__name__} {hashlib.sha256(weights).hexdigest()}",
             "scenario": fingerprint(self.scenario),
             "seed": self._seed,
             "backend": self._backend,

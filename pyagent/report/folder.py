@@ -19,6 +19,7 @@ from pyagent.scenario.model import Scenario
 
 _FILES = ("results.json", "results.csv", "flows.csv", "curves.csv", "scenarios.json", "report.html")
 _FOLDERS = ("figures", "captures")
+_CAPTURES = ("router-*.pcap", "flows.xml")
 
 
 def claim(folder: Path, overwrite: bool) -> None:
@@ -32,6 +33,11 @@ def claim(folder: Path, overwrite: bool) -> None:
         folder.mkdir(parents=True, exist_ok=True)
     except OSError as error:
         raise InputError(f"{folder}: cannot be made a folder: {error.strerror}") from None
+    # Captures are written as a run goes, so earlier ones could not be told from its own.
+    for capture in [path for kind in _CAPTURES for path in folder.glob(f"captures/*-seed*/{kind}")]:
+        capture.unlink()
+        if not any(capture.parent.iterdir()):
+            capture.parent.rmdir()
 
 
 def write(folder: Path, results: Sequence[Result], jobs: Sequence[Job]) -> None:

@@ -1,6 +1,7 @@
 """One self-contained HTML report, and its figures as PDF."""
 
 import base64
+import re
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import NamedTuple
@@ -12,6 +13,9 @@ from pyagent.files import write_atomically
 from pyagent.report import figures, network_map, summary
 from pyagent.report.summary import Row, TextTable
 from pyagent.scenario.model import Scenario
+
+# A report's own figures go with it; other files in their folder are the user's.
+_FIGURE = re.compile(rb"figures/([\w-]+\.pdf)\.</figcaption>")
 
 
 class Picture(NamedTuple):
@@ -36,7 +40,11 @@ def write_page(folder: Path, title: str, sections: Sequence[Section]) -> None:
         sections=sections,
         encode=lambda figure: base64.b64encode(figures.render(figure, "svg")).decode(),
     )
-    write_atomically(folder / "report.html", page.encode())
+    report = folder / "report.html"
+    earlier = _FIGURE.findall(report.read_bytes()) if report.exists() else []
+    write_atomically(report, page.encode())
+    for name in earlier:
+        (folder / "figures" / name.decode()).unlink(missing_ok=True)
     for section in sections:
         for picture in section.pictures:
             figures.save(picture.figure, folder / "figures" / f"{picture.name}.pdf")

@@ -43,12 +43,12 @@ FAST = DingRecipe(
     networks=128,
     decisions_per_update=192,
     masked=True,
-    greedy=0.8,
+    greedy=0.6,
     final_greedy=0.99,
     batch=256,
-    learning_rate=3e-3,
-    final_rate=0.05,
-    target_updates=10,
+    learning_rate=0.01,
+    final_rate=0.01,
+    target_updates=4,
 )
 
 

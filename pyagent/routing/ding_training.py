@@ -16,8 +16,8 @@ from pyagent.sim.policy import Observation, Router
 from pyagent.sim.state import DELIVERED, NONE
 
 HOP_REWARD = -1.0
-MOST_SAMPLES = 2048  # in an update, over all classes
-LEAST_SAMPLES = 8  # for each class
+MOST_SAMPLES = 2048  # over all classes, for each `decisions_per_update`
+LEAST_SAMPLES = 32  # of each class in an update; with many classes, updates are rarer instead
 MOST_GROWTH = 8  # of a round's decisions, with the size of the problem
 
 
@@ -43,6 +43,8 @@ class DingTrainer(Router, Trainer):
             for group in groups
         ]
         self._batch = min(recipe.batch, max(LEAST_SAMPLES, MOST_SAMPLES // len(groups[0])))
+        rarer = max(1, self._batch * len(groups[0]) / MOST_SAMPLES)
+        self._period = 1 if self._stepwise else int(recipe.decisions_per_update * rarer)
         self._updates = np.zeros(len(groups), np.int64)
         self._valid = network.origin == np.arange(network.routers)[:, None]
         self._open_states = np.empty((0, sizes[0]), np.float32)
@@ -136,7 +138,7 @@ class DingTrainer(Router, Trainer):
     def _learn(self, task: Records, decisions: int) -> None:
         group = self._model.class_of[task["source"], task["destination"]] if self._stepwise else 0
         dqn = self._dqns[group]
-        updates, self._owed = divmod(self._owed + decisions, self._recipe.decisions_per_update)
+        updates, self._owed = divmod(self._owed + decisions, self._period)
         for _ in range(updates if len(dqn.replay) >= self._batch else 0):
             dqn.update(self._batch, self._rate, self._random)  # 17 to 21
             self._updates[group] += 1

@@ -10,7 +10,7 @@ from pyagent.scenario.model import Scenario
 from pyagent.sim.policy import Router, Scheduler, Table
 from pyagent.sim.probes import Probes
 from pyagent.sim.program import Program, Report
-from pyagent.sim.simulator import Simulator, checked
+from pyagent.sim.simulator import Ending, Simulator, checked
 from pyagent.sim.state import FATES, FINISHED, NONE, with_room
 
 UNATTENDED_SLOTS = 200
@@ -53,11 +53,8 @@ class Continuous(Simulator):
             action["slots"] = np.array([UNATTENDED_SLOTS], np.int32)
         self._read(self.program.exchange(action))
 
-    def in_flight(self) -> Ints:
-        return self._last["in_flight"]
-
-    def transfers(self) -> Floats:
-        return self._last["transfers"].reshape(-1, 7)
+    def ending(self) -> Ending:
+        return self._ending
 
     def _changes_to(self, table: Table) -> Report:
         network, action = self.network, {}
@@ -106,11 +103,12 @@ class Continuous(Simulator):
             finished = self._finished(report)
             if self.program.over:
                 ports["carried"] = report["carried"].round()
+                self._ending = Ending(report["in_flight"], report["transfers"].reshape(-1, 7))
         except (ValueError, LookupError) as error:
             raise self.program.connection.failure(f"sent an ill-formed report ({error})") from None
         self._converge(slot)
         self._observe(slot, self.state.waiting[:0], finished)
-        self._last, self.over = report, self.program.over
+        self.over = self.program.over
 
     def _finished(self, report: Report) -> Records:
         rows = report["finished"].reshape(-1, len(_FINISHED_COLUMNS))

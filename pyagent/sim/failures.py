@@ -1,6 +1,5 @@
 """When links fail and come back in one episode. Both simulators are given this same list."""
 
-import networkx as nx
 import numpy as np
 
 from pyagent.arrays import Ints
@@ -27,6 +26,8 @@ def link_changes(scenario: Scenario, seed: int) -> Ints:
 def _add_random_outages(
     scenario: Scenario, every: float, seed: int, outages: list[tuple[int, int, int]]
 ) -> None:
+    import networkx as nx  # a tenth of a worker's start
+
     network, failures = scenario.network, scenario.failures
     random = generator(seed, Stream.FAILURES)
     ends = np.column_stack([network.origin[::2], network.target[::2]]).tolist()

@@ -42,5 +42,5 @@ def run_episodes(
             simulator.step(router, scheduler)
         router.finish(observation)
         scheduler.finish(observation)
-        metrics.end_batch(simulator)
+        metrics.end_batch(observation, simulator.ending())
     return metrics

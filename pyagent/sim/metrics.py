@@ -6,7 +6,8 @@ from pyagent.arrays import Floats, Ints, Records
 from pyagent.errors import RunError
 from pyagent.jit import kernel
 from pyagent.scenario.model import Scenario
-from pyagent.sim.simulator import Simulator
+from pyagent.sim.policy import Observation
+from pyagent.sim.simulator import Ending
 from pyagent.sim.state import BUFFER_FULL, DELIVERED, FATES, record
 
 EPISODE = record(
@@ -55,16 +56,16 @@ class Metrics:
             finished = finished[counted:]
             self.histogram = np.append(self.histogram, np.zeros_like(self.histogram))
 
-    def end_batch(self, simulator: Simulator) -> None:
-        ports, routers = simulator.observation.ports, simulator.observation.routers
+    def end_batch(self, last: Observation, ending: Ending) -> None:
+        ports, routers = last.ports, last.routers
         batch = self.episodes[self._first_episode :][: len(ports)]
         self._first_episode += len(batch)
         batch["generated"] = routers["generated"].sum(axis=1)
-        batch["in_flight"] = simulator.in_flight()
+        batch["in_flight"] = ending.in_flight
         if (batch["generated"] != batch["delivered"] + batch["dropped"] + batch["in_flight"]).any():
             raise RunError(f"packets were not conserved: {batch}")
         self.carried += ports["carried"].sum(axis=0)
-        self.transfers.append(simulator.transfers())
+        self.transfers.append(ending.transfers)
 
     def total(self, field: str) -> float:
         return float(self.episodes[field].sum())

@@ -4,7 +4,7 @@ from abc import ABC, abstractmethod
 from collections import deque
 from collections.abc import Sequence
 from functools import cached_property
-from typing import Self
+from typing import NamedTuple, Self
 
 import numpy as np
 
@@ -19,6 +19,16 @@ from pyagent.sim.state import OSPF, QUEUE, empty_state
 
 DRAIN_SLOTS = 10_000
 """How long a run goes on after its traffic ends. What is left then is in flight."""
+
+
+class Ending(NamedTuple):
+    """What is known only when the episodes are over."""
+
+    in_flight: Ints
+    """[net] packets born after the warm-up that are neither delivered nor dropped."""
+    transfers: Floats = np.empty((0, 7))
+    """[TCP transfer, 7] start, bytes, duration or -1, bytes received in the slots that count,
+    segments, those resent, and those reordered. Times are in slots."""
 
 
 class Simulator(ABC):
@@ -40,16 +50,7 @@ class Simulator(ABC):
         """Let the policies decide, and go on to the next observation."""
 
     @abstractmethod
-    def in_flight(self) -> Ints:
-        """[net] packets born after the warm-up that are neither delivered nor dropped."""
-
-    def transfers(self) -> Floats:
-        """[transfer, 7] the finished episode's TCP transfers.
-
-        Start, bytes, duration or -1, bytes received in the slots that count, segments, those
-        resent, and those reordered. Times are in slots.
-        """
-        return np.empty((0, 7))
+    def ending(self) -> Ending: ...
 
     def close(self) -> None:  # noqa: B027 - the mock holds nothing
         """Release the simulator's process."""

@@ -9,7 +9,14 @@ from pyagent.arrays import Ints
 from pyagent.errors import RunError
 from pyagent.sim import kernel
 from pyagent.sim.policy import Choices, Router, Scheduler
-from pyagent.sim.simulator import DRAIN_SLOTS, Simulator, checked, describe_bad_hop, whole_numbers
+from pyagent.sim.simulator import (
+    DRAIN_SLOTS,
+    Ending,
+    Simulator,
+    checked,
+    describe_bad_hop,
+    whole_numbers,
+)
 from pyagent.sim.state import BIRTH_COLUMNS, NONE, with_room
 
 NO_BIRTHS = np.empty((0, BIRTH_COLUMNS), np.int32)
@@ -71,10 +78,10 @@ class SlottedSimulator(Simulator):
         self._run_until(until)
         self._after_arrive()
 
-    def in_flight(self) -> Ints:
+    def ending(self) -> Ending:
         tasks = self.state.tasks[self.state.live[: self._clock["live"]]]
         packets = tasks["size"] * (tasks["birth"] >= self.scenario.warmup)
-        return np.bincount(tasks["net"], packets, len(self.state.ports)).astype(np.int64)
+        return Ending(np.bincount(tasks["net"], packets, len(self.state.ports)).astype(np.int64))
 
     @abstractmethod
     def _start_episodes(self, seeds: Sequence[int]) -> None:

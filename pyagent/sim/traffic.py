@@ -1,6 +1,7 @@
 """The mock's traffic sources. ns3-scratch/pyagent/traffic.cc draws the same distributions."""
 
 from collections.abc import Sequence
+from typing import NamedTuple
 
 import numpy as np
 
@@ -36,7 +37,9 @@ class Sources:
     def reset(self, seeds: Sequence[int]) -> None:
         traffic = self._scenario.traffic
         self._networks = len(seeds)
-        self._randoms = [generator(seed, Stream.TRAFFIC) for seed in seeds if traffic.is_random]
+        self._randoms = (
+            [generator(seed, Stream.TRAFFIC) for seed in seeds] if traffic.is_random else []
+        )
         flows = len(traffic.source) if traffic.on_off else 0
         self._last_seen = np.full((len(seeds), flows), -np.inf)
         self._was_on = np.zeros((len(seeds), flows), np.int32)
@@ -51,34 +54,48 @@ class Sources:
         listed = traffic.arrivals[slice(*np.searchsorted(traffic.arrivals[:, 0], [start, end]))]
         nets = np.arange(self._networks, dtype=np.int32).repeat(len(listed))
         parts = [np.insert(np.tile(listed, (self._networks, 1)), 1, nets, 1)] if len(listed) else []
-        parts += [self._draw_flows(net, period, start, end) for net in range(len(self._randoms))]
+        if self._randoms:
+            parts.append(self._draw_flows(period, start, end))
         if len(parts) == 1 and self._networks == 1:
             return parts[0], end
         births = np.concatenate([np.empty((0, BIRTH_COLUMNS), np.int32), *parts])
-        return births.take(
-            np.argsort((births[:, 0] - start).astype(np.int16), kind="stable"), 0
-        ), end
+        by_slot = np.argsort((births[:, 0] - start).astype(np.int16), kind="stable")
+        return births.take(by_slot, 0), end
 
-    def _draw_flows(self, net: int, period: int, start: int, end: int) -> Ints:
-        traffic, random = self._scenario.traffic, self._randoms[net]
-        cumulative = self._cumulative[period]
-        listed = random.poisson(self._listed_means[period], (end - start, len(traffic.burst)))
-        # One Poisson count for the whole matrix, then a flow for each task, gives a random order.
-        from_matrix = random.poisson(cumulative[-1] if len(cumulative) else 0, end - start)
-        picks = random.random(from_matrix.sum())
-        count = len(picks) + np.where(traffic.burst, listed > 0, listed).sum()
-        births, flows = np.empty((count, BIRTH_COLUMNS), np.int32), np.empty(count, np.int32)
-        guide = self._guides[period]
-        _lay_out(listed, traffic.burst, from_matrix, picks, cumulative, guide, births, flows)
+    def _draw_flows(self, period: int, start: int, end: int) -> Ints:
+        """By network, and then by slot."""
+        traffic, randoms = self._scenario.traffic, self._randoms
+        means, cumulative = self._listed_means[period], self._cumulative[period]
+        listed = np.zeros((len(randoms), end - start, len(means)), np.int64)
+        from_matrix, picks = np.zeros(listed.shape[:2], np.int64), [np.empty(0)]
+        for net, random in enumerate(randoms):
+            if len(means):
+                listed[net] = random.poisson(means, listed.shape[1:])
+            if len(cumulative):
+                # One Poisson count for the matrix, then a flow for each task, gives a random order.
+                from_matrix[net] = random.poisson(cumulative[-1], end - start)
+                picks.append(random.random(from_matrix[net].sum()))
+        counts = from_matrix.sum(axis=1) + np.where(traffic.burst, listed > 0, listed).sum((1, 2))
+        births = np.empty((counts.sum(), BIRTH_COLUMNS), np.int32)
+        flows = np.empty(len(births), np.int32)
+        matrix = _Matrix(from_matrix, np.concatenate(picks), cumulative, self._guides[period])
+        _lay_out(listed, traffic.burst, matrix, births, flows)
         births[:, 0] += start
-        births[:, 1] = net
         births[:, 2], births[:, 3] = traffic.source.take(flows), traffic.destination.take(flows)
         if not traffic.on_off:
             return births
-        on = random.random(count)
-        seen, was_on = self._last_seen[net], self._was_on[net]
-        _switch(births, flows, self._duty, self._memory, seen, was_on, on)
+        on = np.concatenate([random.random(n) for random, n in zip(randoms, counts, strict=True)])
+        _switch(births, flows, self._duty, self._memory, self._last_seen, self._was_on, on)
         return births.compress(on > 0, axis=0)
+
+
+class _Matrix(NamedTuple):
+    tasks: Ints
+    """[net, slot]"""
+    picks: Floats
+    """[task] uniform draws."""
+    cumulative: Floats
+    guide: Ints
 
 
 def _guide(cumulative: Floats) -> Ints:
@@ -88,31 +105,25 @@ def _guide(cumulative: Floats) -> Ints:
 
 
 @kernel
-def _lay_out(
-    listed: Ints,
-    burst: Bools,
-    from_matrix: Ints,
-    picks: Floats,
-    cumulative: Floats,
-    guide: Ints,
-    births: Ints,
-    flows: Ints,
-) -> None:
-    """Fill each task's slot, size and flow."""
-    task = pick = 0
-    for slot in range(len(listed)):
-        for flow, packets in enumerate(listed[slot]):
-            for _ in range(min(packets, 1) if burst[flow] else packets):
-                births[task, 0], births[task, 4] = slot, packets if burst[flow] else 1
-                flows[task] = flow
+def _lay_out(listed: Ints, burst: Bools, matrix: _Matrix, births: Ints, flows: Ints) -> None:
+    """Fill each task's slot, network, size and flow. `listed` is [net, slot, flow] packets."""
+    cumulative, guide = matrix.cumulative, matrix.guide
+    task = picked = 0
+    for net in range(listed.shape[0]):
+        for slot in range(listed.shape[1]):
+            for flow, packets in enumerate(listed[net, slot]):
+                for _ in range(min(packets, 1) if burst[flow] else packets):
+                    births[task, 0], births[task, 1], flows[task] = slot, net, flow
+                    births[task, 4] = packets if burst[flow] else 1
+                    task += 1
+            for pick in matrix.picks[picked : picked + matrix.tasks[net, slot]]:
+                entry = guide[int(pick * len(guide))]
+                while entry + 1 < len(cumulative) and cumulative[entry] <= pick * cumulative[-1]:
+                    entry += 1
+                births[task, 0], births[task, 1], flows[task] = slot, net, len(burst) + entry
+                births[task, 4] = 1
                 task += 1
-        for _ in range(from_matrix[slot]):
-            entry = guide[int(picks[pick] * len(guide))]
-            while entry + 1 < len(cumulative) and cumulative[entry] <= picks[pick] * cumulative[-1]:
-                entry += 1
-            births[task, 0], births[task, 4], flows[task] = slot, 1, len(burst) + entry
-            task += 1
-            pick += 1
+            picked += matrix.tasks[net, slot]
 
 
 @kernel
@@ -121,6 +132,6 @@ def _switch(
 ) -> None:
     """Turn the uniform draws in `on` into each task's flow's state: a two-state Markov process."""
     for task, flow in enumerate(flows):
-        slot = births[task, 0]
-        was_on[flow] = on[task] < duty + (was_on[flow] - duty) * memory ** (slot - seen[flow])
-        seen[flow], on[task] = slot, was_on[flow]
+        slot, cell = births[task, 0], (births[task, 1], flow)
+        was_on[cell] = on[task] < duty + (was_on[cell] - duty) * memory ** (slot - seen[cell])
+        seen[cell], on[task] = slot, was_on[cell]
