@@ -15,6 +15,7 @@ os.environ["OMP_NUM_THREADS"] = "1"
 
 import pyagent
 from benchmarks import peers
+from benchmarks.convergence import seconds_to_target
 from pyagent.experiment.registry import Spec
 from pyagent.experiment.teaching import plan_training
 from pyagent.learning.training import Training
@@ -69,38 +70,9 @@ def hop_rate(
 
 
 def training() -> None:
-    def time_to_target(recipe: str, seed: int) -> float:
-        # Short rounds, so that neither overshoots much. Validation is not timed.
-        short = (
-            {"rounds": 120, "decisions": 1500}
-            if recipe == "fast"
-            else {"rounds": 400, "slots": 40, "decisions": 240}
-        )
-        run = plan_training(
-            pyagent.load_scenario("ding9"),
-            "domt",
-            None,
-            seed,
-            "mock",
-            recipe,
-            short | {"validation_slots": 3000},
-        )
-        spent, train_round = 0.0, run.trainer.train_round
-
-        def timed(*arguments: Any) -> Any:
-            nonlocal spent
-            started = time.perf_counter()
-            metrics = train_round(*arguments)
-            spent += time.perf_counter() - started
-            return metrics
-
-        run.trainer.train_round = timed  # type: ignore[method-assign, assignment]
-        run.run(enough=lambda curve: curve[-1]["congestion_probability"] < 0.01)
-        return spent
-
-    time_to_target("fast", 0)
+    seconds_to_target("fast", 0)
     paper, fast = (
-        statistics.median(time_to_target(recipe, seed) for seed in range(1, 10))
+        statistics.median(seconds_to_target(recipe, seed) for seed in range(1, 32))
         for recipe in ("paper", "fast")
     )
     report("seconds to under 1% congestion, paper / default recipe", paper, fast, 30)
@@ -226,7 +198,8 @@ def cores() -> None:
             )
         )
 
-    report("seconds for four seeds, one core / two", command(1), command(2), 1.8)
+    one, two = map(min, zip(*((command(1), command(2)) for _ in range(2)), strict=True))
+    report("seconds for four seeds, one core / two", one, two, 1.8)
 
 
 if __name__ == "__main__":

@@ -1,5 +1,6 @@
 """Array types. Docstrings give each array's shape and unit."""
 
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -10,3 +11,13 @@ Ints = NDArray[np.signedinteger[Any]]
 Floats = NDArray[np.floating[Any]]
 Bools = NDArray[np.bool_]
 Records = NDArray[Any]
+
+
+def joined(parts: Sequence[Array]) -> Array:
+    """np.concatenate as plain bytes: NumPy copies records field by field, ten times slower."""
+    dtype = parts[0].dtype
+    return np.concatenate([part.view(f"V{dtype.itemsize}") for part in parts]).view(dtype)
+
+
+def copied(records: Records) -> Records:
+    return joined([records])

@@ -126,10 +126,14 @@ def test_a_resumed_training_ends_as_an_unbroken_one(
             settings | {"keep_best": False},
         )
 
+    def interrupt(_):
+        raise KeyboardInterrupt
+
     unbroken, broken, resumed = planned(), planned(), planned()
     start = unbroken.learner.weights.copy()
     unbroken.run()
-    broken.run(enough=lambda curve: len(curve) == 1)
+    with pytest.raises(KeyboardInterrupt):
+        broken.run(interrupt)
     broken.save(tmp_path / "snapshot")
     resumed.resume(tmp_path / "snapshot")
     resumed.run()

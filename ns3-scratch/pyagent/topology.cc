@@ -223,15 +223,21 @@ Topology::ReadOspf() const
     const size_t count = routers.size();
     Ints table(count * count, NONE);
     Ipv4Header header;
+    // One router at a time: each lookup reads all its routes, which then stay in the cache.
+    for (size_t from = 0; from < count; ++from)
+    {
+        for (size_t to = 0; to < count; ++to)
+        {
+            if (to != from && !m_scenario.routerPorts[to].empty())
+            {
+                header.SetDestination(routers[to].address);
+                table[from * count + to] = PortOf(routers[from].routing->AskOspf(header));
+            }
+        }
+    }
+    // ns-3 gives a router with one link a default route, also to where nothing leads.
     for (size_t to = 0; to < count; ++to)
     {
-        header.SetDestination(routers[to].address);
-        for (size_t from = 0; from < count && !m_scenario.routerPorts[to].empty(); ++from)
-        {
-            table[from * count + to] =
-                from == to ? NONE : PortOf(routers[from].routing->AskOspf(header));
-        }
-        // ns-3 gives a router with one link a default route, also to where nothing leads.
         for (size_t from = 0; from < count; ++from)
         {
             int32_t& port = table[from * count + to];

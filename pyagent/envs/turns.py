@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 from gymnasium import spaces
 
-from pyagent.arrays import Array, Floats, Records
+from pyagent.arrays import Array, Floats, copied, joined
 from pyagent.envs import decisions
 from pyagent.envs.decisions import Board, Decision, Observe, Outcome, Reward
 from pyagent.envs.game import Game, View, box_like
@@ -71,7 +71,7 @@ class Turns(Game):
         self._scheduler.reset(episodes)
         self.simulator.reset(episodes, self._router, self._scheduler)
         self._pending: list[deque[tuple[int, Decision]]] = [deque() for _ in range(self.lanes)]
-        self._finished = [self.simulator.observation.finished.copy()]
+        self._finished = [copied(self.simulator.observation.finished)]
         self._play_on(self._begin_slot())
 
     def current(self, lane: int) -> Decision | None:
@@ -104,7 +104,7 @@ class Turns(Game):
                 self._answer[at, action] = 1
         if not (any(self._pending) or self.simulator.over):
             self._play_on(self._submit())
-        finished: Records = np.concatenate([np.empty(0, FINISHED), *self._finished])
+        finished = joined([np.empty(0, FINISHED), *self._finished])
         self._finished = []
         self.outcomes = [
             Outcome(*each, finished if self._by_router else finished[finished["net"] == lane])
@@ -115,7 +115,7 @@ class Turns(Game):
     def _play_on(self, slot_is_done: bool) -> None:
         while slot_is_done:
             self.simulator.advance()
-            self._finished.append(self.simulator.observation.finished.copy())
+            self._finished.append(copied(self.simulator.observation.finished))
             slot_is_done = self._begin_slot()
 
     def _begin_slot(self) -> bool:
@@ -129,7 +129,7 @@ class Turns(Game):
             self._answer = self._router.route(observation)
             return self._submit()
         self._answer = np.zeros(len(observation.tasks), np.int32)
-        for at, task in enumerate(observation.tasks.copy()):
+        for at, task in enumerate(copied(observation.tasks)):
             self._ask(at, Decision(self._board, int(task["net"]), int(task["router"]), task))
         return not any(self._pending) and self._submit()
 

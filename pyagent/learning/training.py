@@ -60,12 +60,7 @@ class Training:
         self.trainer = self.learner.trainer(self.scenario)
         self._has_head_start = True
 
-    def run(
-        self,
-        progress: Progress | None = None,
-        snapshot: Path | None = None,
-        enough: Callable[[Curve], bool] | None = None,
-    ) -> Curve:
+    def run(self, progress: Progress | None = None, snapshot: Path | None = None) -> Curve:
         """Leave the learner with its final weights. `snapshot` is rewritten between rounds."""
         recipe, validator = self.learner.recipe, Mock(self.scenario)
         started = time.perf_counter() - (self.curve[-1]["seconds"] if self.curve else 0)
@@ -90,8 +85,6 @@ class Training:
                     next_snapshot = saved + max(SNAPSHOT_SECONDS, 10 * (saved - now))
                 if progress:
                     progress((round_ + 1) / recipe.rounds)
-                if enough and enough(self.curve):
-                    break
         self.learner.weights[...] = self._best
         return self.curve
 

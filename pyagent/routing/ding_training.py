@@ -95,8 +95,8 @@ class DingTrainer(Router, Trainer):
     def finish(self, observation: Observation) -> None:
         """16, for the tasks that were delivered or dropped after a decision."""
         tasks = observation.finished
-        tasks = tasks[tasks["slot"] > tasks["birth"]]
-        tasks = tasks[self._open_ports[tasks["handle"]] != NONE]
+        tasks = tasks.compress(tasks["slot"] > tasks["birth"])
+        tasks = tasks.compress(self._open_ports[tasks["handle"]] != NONE)
         handles = tasks["handle"]
         rewards = np.where(tasks["fate"] == DELIVERED, 0, self._recipe.penalty)
         self._remember(tasks, self._open_states[handles], self._open_ports[handles], rewards)
@@ -112,7 +112,7 @@ class DingTrainer(Router, Trainer):
         moved = tasks["hops"] > 0
         before = self._open_states[handles[moved]], self._open_ports[handles[moved]]
         valid = self._valid[tasks["router"][moved]] if self._recipe.masked else True
-        self._remember(tasks[moved], *before, HOP_REWARD, states[moved], valid)
+        self._remember(tasks.compress(moved), *before, HOP_REWARD, states[moved], valid)
         self._open_states[handles], self._open_ports[handles] = states, ports
 
     def _remember(

@@ -25,7 +25,8 @@ class Log(NamedTuple):
     served: Ints
 
     def served_queues(self) -> Records:
-        return self.queues[np.arange(len(self.served)), self.served]
+        places: Ints = np.arange(len(self.served)) * self.queues.shape[1] + self.served
+        return self.queues.take(places)
 
 
 def next_choices(log: Log) -> Ints:
@@ -53,7 +54,7 @@ def estimate_gaps(log: Log, routers: Ints) -> Floats:
 
 def latency_rises(log: Log, finished: Records, following: Ints) -> Floats:
     """The single agent's reward: minus the true maximum latency's rise until the next choice."""
-    delivered = finished[finished["fate"] == DELIVERED]
+    delivered = finished.compress(finished["fate"] == DELIVERED)
     largest = np.zeros(
         (log.net.max() + 1, max(log.slot.max(), finished["slot"].max(initial=0)) + 1)
     )
@@ -71,7 +72,7 @@ def hindsight_gaps(log: Log, finished: Records, weight: float) -> Floats:
     equally urgent queues, the one whose packets will be held up further on is worth more.
     """
     served = log.served_queues()
-    delivered = finished[finished["fate"] == DELIVERED]
+    delivered = finished.compress(finished["fate"] == DELIVERED)
     nets = max(log.net.max(), delivered["net"].max(initial=0)) + 1
     latency = np.zeros((nets, max(served["worst"].max(), delivered["number"].max(initial=0)) + 1))
     latency[delivered["net"], delivered["number"]] = delivered["latency"]

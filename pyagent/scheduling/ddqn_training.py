@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from pyagent.arrays import Array, Bools, Records
+from pyagent.arrays import Array, Bools, Records, copied, joined
 from pyagent.learning.dqn import Dqn
 from pyagent.learning.learner import Round, Trainer
 from pyagent.learning.replay import Replay, Transitions
@@ -54,8 +54,8 @@ class DdqnTrainer(Scheduler, Trainer):
             metrics = round_.play(self, episodes.tolist(), self._note_finished)
             if not self._logs:
                 continue
-            log = Log(*map(np.concatenate, zip(*self._logs, strict=True)))
-            self._remember(log, np.concatenate(self._finished))
+            log = Log(*map(joined, zip(*self._logs, strict=True)))
+            self._remember(log, joined(self._finished))
             rate, beta = (
                 recipe.rate_at(progress / recipe.decay_share),
                 recipe.beta + (1 - recipe.beta) * progress,
@@ -101,7 +101,7 @@ class DdqnTrainer(Scheduler, Trainer):
         return np.asarray(np.arange(values.shape[1]) == served[:, None])
 
     def _note_finished(self, observation: Observation) -> None:
-        self._finished.append(observation.finished.copy())
+        self._finished.append(copied(observation.finished))
         self._finished[-1]["net"] += self._first_net
 
     def _remember(self, log: Log, finished: Records) -> None:

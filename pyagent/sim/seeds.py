@@ -16,7 +16,7 @@ class Stream(enum.IntEnum):
 
 
 def generator(seed: int, stream: Stream) -> np.random.Generator:
-    return np.random.default_rng([seed, stream])
+    return np.random.default_rng(np.array([seed, stream], np.uint32))
 
 
 def judged(seed: int, episodes: int) -> list[int]:

@@ -8,7 +8,7 @@ from typing import NamedTuple, Self
 
 import numpy as np
 
-from pyagent.arrays import Array, Floats, Ints, Records
+from pyagent.arrays import Array, Floats, Ints, Records, copied
 from pyagent.errors import RunError
 from pyagent.scenario import paths
 from pyagent.scenario.model import Network, Scenario
@@ -86,7 +86,7 @@ class Simulator(ABC):
         self._convergences = 0
         self._history: deque[tuple[Records, Records]] = deque(maxlen=network.control_delay + 1)
         if network.control_delay:
-            self._history.append((self.state.ports.copy(), self.state.routers.copy()))
+            self._history.append((copied(self.state.ports), copied(self.state.routers)))
 
     def _converge(self, slot: int) -> list[int]:
         """The networks in which OSPF has just reconverged."""
@@ -101,7 +101,7 @@ class Simulator(ABC):
     def _observe(self, slot: int, tasks: Records, finished: Records) -> None:
         known = ports, routers = self.state.ports, self.state.routers
         if self._history:
-            self._history.append((ports.copy(), routers.copy()))
+            self._history.append((copied(ports), copied(routers)))
             known = self._history[0]
         ospf = self._converged_up, self._convergences
         self.observation = Observation(
