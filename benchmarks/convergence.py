@@ -1,0 +1,55 @@
+"""How long a recipe, unchanged, trains DOMT on ding9 before it is congested under 1% of slots."""
+
+import time
+
+from pyagent import load_scenario
+from pyagent.arrays import Ints
+from pyagent.experiment.teaching import plan_training
+from pyagent.routing.ding import Domt
+from pyagent.routing.ding_training import DingTrainer
+from pyagent.sim.loop import run_episodes
+from pyagent.sim.mock import Mock
+from pyagent.sim.policy import Fifo, Observation
+
+TARGET = 0.01
+MOST_SECONDS = 4.0
+"""A run that needs longer counts as this, which can only lower a median."""
+
+
+class _FinishedError(Exception):
+    pass
+
+
+def seconds_to_target(recipe: str, seed: int) -> float:
+    """The weights are judged whenever the time has grown by a tenth, with the clock stopped."""
+    training = plan_training(load_scenario("ding9"), "domt", None, seed, "mock", recipe)
+    trainer, learner = training.trainer, training.learner
+    assert isinstance(trainer, DingTrainer) and isinstance(learner, Domt)
+    route, spent, resumed = trainer.route, 0.0, time.perf_counter()
+
+    def route_and_judge(observation: Observation) -> Ints:
+        nonlocal spent, resumed
+        hops = route(observation)
+        if (since := time.perf_counter() - resumed) > spent / 10:
+            spent += since
+            if spent > MOST_SECONDS or _is_good(learner):
+                raise _FinishedError
+            resumed = time.perf_counter()
+        return hops
+
+    trainer.route = route_and_judge  # type: ignore[method-assign]
+    try:
+        training.run()
+    except _FinishedError:
+        return min(spent, MOST_SECONDS)
+    return MOST_SECONDS
+
+
+def _is_good(learner: Domt) -> bool:
+    """Over 3,000 slots, after a short look. Loss counts too: a task that loops congests nothing."""
+    scenario = load_scenario("ding9", slots=100)
+    for episodes, most in (2, 5 * TARGET), (30, TARGET):
+        metrics = run_episodes(Mock(scenario), learner, Fifo(scenario), range(episodes))
+        if max(metrics.congestion_probability, metrics.loss_rate) >= most:
+            return False
+    return True
