@@ -1,69 +1,78 @@
 """Every policy on 9, 50 and 500 routers: how time and memory grow. Prints a Markdown table.
 
-python -m benchmarks.scale [mock|ns3] [POLICY ...]
+python -m benchmarks.scale mock|ns3 [POLICY ...]
 
 The usual 2,000 slots go through the command, and 20,000 through the Python API, each in a new
-process. Learners get one round of training: only the run is timed.
+process. Learners get one round of training, which counts for memory but not for time. Where the
+first run is slow, the second is made only if the policy is named.
 """
 
+import contextlib
 import json
-import os
 import subprocess
 import sys
+import tempfile
+import time
+from typing import NamedTuple
 
+import psutil
+
+from benchmarks.tables import table
 from pyagent.experiment.registry import ROUTERS, SCHEDULERS, Spec
 from pyagent.sim.policy import Router, Scheduler
 
 NETWORKS = ("ding9", "germany50", "gabriel/500/0")
-API = (
-    "import json, pyagent; print(json.dumps(dict(results=pyagent.compare(**json.loads(input())))))"
-)
+SLOW_SECONDS = 15
+API = "import json, pyagent; print(json.dumps(dict(results=pyagent.compare(**{!r}))))"
 
 
-def measure(words: list[str], given: str = "") -> tuple[float, float] | None:
-    """Millions of packet-hops a second, and the peak in MB. None if the policy refused."""
-    pipes = subprocess.PIPE, subprocess.PIPE, subprocess.PIPE
-    with subprocess.Popen([sys.executable, *words], -1, None, *pipes, text=True) as process:
-        assert process.stdin and process.stdout and process.stderr
-        print(given, file=process.stdin, flush=True)
-        output, errors = process.stdout.read(), process.stderr.read()
-        _, status, usage = os.wait4(process.pid, 0)
-    if os.waitstatus_to_exitcode(status) == 2:
-        return None
-    if status:
-        raise RuntimeError(errors)
-    (row,) = json.loads(output)["results"]
-    return row["packet_hops"] / row["run_seconds"] / 1e6, usage.ru_maxrss / 1024
+class Usage(NamedTuple):
+    seconds: float
+    megabytes: float
+    """The peak of the agent's and the simulator's resident sizes together."""
 
 
-def cell(network: str, policy: str, backend: str) -> str:
+def measure(*words: str) -> Usage | None:
+    """None if the policy refused."""
+    with tempfile.TemporaryFile() as output:
+        process = psutil.Popen([sys.executable, *words], stdout=output, stderr=subprocess.PIPE)
+        peak = 0
+        while process.poll() is None:
+            with contextlib.suppress(psutil.NoSuchProcess):
+                family = process, *process.children()
+                peak = max(peak, sum(member.memory_info().rss for member in family))
+            time.sleep(0.1)
+        if process.returncode == 2:
+            return None
+        if process.returncode:
+            raise RuntimeError(process.communicate()[1])
+        output.seek(0)
+        (row,) = json.load(output)["results"]
+    return Usage(row["run_seconds"], peak / 1e6)
+
+
+def cell(network: str, policy: str, backend: str, patient: bool) -> str:
     routes = policy in ROUTERS
     router, scheduler = (policy, "fifo") if routes else ("ospf", policy)
     learns = Spec.parse(policy, Router if routes else Scheduler).needs_training()
-    words = f"-m pyagent compare {network} --routers {router} --schedulers {scheduler} --seeds 1"
-    usual = measure(
-        [*words.split(), "--json", "--backend", backend] + ["--set", "rounds=1"] * learns
-    )
-    if usual is None:
+    common = {"routers": router, "schedulers": scheduler, "backend": backend, "seeds": 1}
+    words = [f"--{key}={value}" for key, value in common.items()] + ["--set=rounds=1"] * learns
+    runs = [measure("-m", "pyagent", "compare", network, "--json", *words)]
+    if runs[0] is None:
         return "refused"
-    arguments = {
-        "scenario": network,
-        "routers": router,
-        "schedulers": scheduler,
-        "backend": backend,
-    }
-    more = {"seeds": 1, "slots": 20_000, "settings": {"rounds": 1} if learns else {}}
-    longer = measure(["-c", API], json.dumps(arguments | more)) or usual
-    return f"{usual[0]:.2g}, {longer[0]:.2g} ({usual[1]:.0f}, {longer[1]:.0f})"
+    if patient or runs[0].seconds < SLOW_SECONDS:
+        more = {"scenario": network, "slots": 20_000, "settings": {"rounds": 1} if learns else {}}
+        runs.append(measure("-c", API.format(common | more)))
+    seconds = ", ".join(f"{run.seconds:.1f}" for run in runs if run)
+    return f"{seconds} ({', '.join(f'{run.megabytes:.0f}' for run in runs if run)})"
 
 
 if __name__ == "__main__":
-    backend, *policies = sys.argv[1:] or ["mock"]
-    print("| policy |", " | ".join(NETWORKS), "|\n" + "| --- " * 4 + "|")
-    for policy in policies or [*ROUTERS, *list(SCHEDULERS)[1:]]:
-        print(
-            f"| {policy} |",
-            " | ".join(cell(each, policy, backend) for each in NETWORKS),
-            "|",
-            flush=True,
-        )
+    backend, *named = sys.argv[1:]
+    table(
+        ["seconds (MB)", *NETWORKS],
+        (
+            [policy, *(cell(network, policy, backend, bool(named)) for network in NETWORKS)]
+            for policy in named or [*ROUTERS, *list(SCHEDULERS)[1:]]
+        ),
+    )

@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy as np
 
-from benchmarks.studies import cell, main, mean, run, table
+from benchmarks.tables import cell, main, mean, run, table
 from pyagent import load_scenario
 from pyagent.report.summary import grouped, with_interval
 from pyagent.scenario.bound import ospf_limit
@@ -138,4 +138,4 @@ def flows() -> None:
 
 
 if __name__ == "__main__":
-    main({study.__name__: study for study in (instances, flows)})
+    main(instances, flows)

@@ -154,6 +154,7 @@ def test_example_stable_baselines(tmp_path):
 
 @pytest.mark.ns3
 def test_captures(tmp_path):
+    tmp_path /= "a folder; with=$spaces"
     pyagent_json(
         "compare",
         "kwon1",

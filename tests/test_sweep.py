@@ -1,10 +1,13 @@
+import json
 import os
 import signal
+import subprocess
+import sys
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 from distributed import LocalCluster
-from helpers import ROOT, pyagent_command, pyagent_json, wait_for, without_times
+from helpers import COMMAND, ROOT, pyagent_command, pyagent_json, wait_for, without_times
 
 GRID = """
 scenarios = ["abilene", "ring.csv"]
@@ -68,3 +71,20 @@ def test_dask_equals_the_serial_result_though_a_worker_is_killed(grid, tmp_path)
         os.kill(cluster.workers[0].pid, signal.SIGKILL)
         assert len(list(runs.glob("*.json"))) < 16
         assert without_times(sweep.result()["results"]) == without_times(serial)
+
+
+@pytest.mark.slow
+def test_a_lost_dask_scheduler_is_an_error_and_no_hang(grid, tmp_path):
+    where, log = tmp_path / "scheduler.json", tmp_path / "stderr"
+    options = "--host 127.0.0.1 --port 0 --dashboard-address 127.0.0.1:0 --no-dashboard"
+    start = [sys.executable, "-m", "dask", "scheduler", *options.split(), "--scheduler-file", where]
+    with subprocess.Popen(start) as scheduler, log.open("w") as stderr:
+        try:
+            wait_for(lambda: where.exists() and where.read_text().endswith("}"))
+            words = "sweep", grid(), "--cluster", json.loads(where.read_text())["address"]
+            sweep = subprocess.Popen([COMMAND, *words], stderr=stderr)
+            wait_for(lambda: "no workers yet" in log.read_text())
+        finally:
+            scheduler.kill()
+    assert sweep.wait(120) == 1
+    assert "pyagent: lost the Dask scheduler" in log.read_text()

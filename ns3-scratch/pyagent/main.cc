@@ -127,6 +127,22 @@ class Runner
     std::unique_ptr<Episode> m_episode;
 };
 
+/** As an option's value, it keeps its spaces: ns-3.37 would cut a string at the first. */
+struct WholeText
+{
+    std::string& text;
+
+    friend std::istream& operator>>(std::istream& in, WholeText& option)
+    {
+        return std::getline(in, option.text, '\0');
+    }
+
+    friend std::ostream& operator<<(std::ostream& out, const WholeText& option)
+    {
+        return out << option.text;
+    }
+};
+
 /** The agent holds the other end of our standard input, which closes even if it is killed. */
 void
 ExitWithAgent()
@@ -150,13 +166,16 @@ main(int argc, char* argv[])
     uint16_t port = 0;
     bool managed = false;
     Settings settings;
+    WholeText scenarioOption{scenarioFile};
+    WholeText pcapOption{settings.pcapPrefix};
+    WholeText monitorOption{settings.flowMonitorFile};
     CommandLine command;
-    command.AddValue("scenario", "A file written by `pyagent export`", scenarioFile);
+    command.AddValue("scenario", "A file written by `pyagent export`", scenarioOption);
     command.AddValue("openGymPort", "The agent's TCP port on loopback", port);
     command.AddValue("openGymEndpoint", "The agent's ZMQ endpoint, in place of a port", endpoint);
     command.AddValue("simSeed", "The first episode's seed", settings.seed);
-    command.AddValue("pcap", "Capture each port, in files with this prefix", settings.pcapPrefix);
-    command.AddValue("flowMonitor", "Write FlowMonitor's XML here", settings.flowMonitorFile);
+    command.AddValue("pcap", "Capture each port, in files with this prefix", pcapOption);
+    command.AddValue("flowMonitor", "Write FlowMonitor's XML here", monitorOption);
     command.AddValue("managed", "Wait for a reset, and exit when standard input closes", managed);
     command.Parse(argc, argv);
     if (managed)

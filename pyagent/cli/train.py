@@ -55,9 +55,7 @@ def train(
     )
 
 
-def settings(
-    policy: Annotated[str, Argument(help="A learner's name, such as domt.")],
-) -> None:
+def settings(policy: Annotated[str, Argument(help="A learner's name, such as domt.")]) -> None:
     """List what --set can change for a learner, with each recipe's values."""
     from pyagent.experiment.registry import SCHEDULERS, Spec
     from pyagent.sim.policy import Router, Scheduler

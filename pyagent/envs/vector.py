@@ -49,6 +49,9 @@ class GameVectorEnv(VectorEnv[Array, Array, Array]):
             info,
         )
 
+    def close_extras(self, **_: Any) -> None:
+        self.game.simulator.close()
+
     def _look(self) -> tuple[Array, dict[str, Any]]:
         observations, masks = self.game.view()
         if masks is None:

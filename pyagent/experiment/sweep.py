@@ -5,7 +5,7 @@ import hashlib
 import logging
 import math
 from collections.abc import Iterator, Sequence
-from concurrent.futures import Executor, as_completed
+from concurrent.futures import CancelledError, Executor, as_completed
 from dataclasses import replace
 from functools import cache
 from pathlib import Path
@@ -102,13 +102,14 @@ def run_sweep(
                 pool.submit(_run_same_code, job, code): file for file, job in missing.items()
             }
             for done, future in enumerate(as_completed(futures), 1):
-                job = missing[futures[future]]
-                try:
-                    stored.save_results(futures[future], future.result(), stored.provenance([job]))
-                except Exception as error:
+                file = futures.pop(future)
+                job = missing[file]
+                if error := future.exception():
                     failures.append(
                         f"{job.scenario.name}, {job.router.label}, seed {job.seed}: {error}"
                     )
+                else:
+                    stored.save_results(file, future.result(), stored.provenance([job]))
                 if progress:
                     progress(done / len(missing))
     if failures:
@@ -150,4 +151,10 @@ def _executor(cluster: str | None, workers: int) -> Iterator[Executor]:
     except (OSError, ValueError) as error:
         raise RunError(f"cannot reach the Dask scheduler at {cluster}: {error}") from None
     with client:
-        yield client.get_executor(pure=False)
+        if not client.nthreads():
+            log.info("the cluster has no workers yet; waiting for some")
+        try:
+            yield client.get_executor(pure=False)
+        except CancelledError:
+            lost = f"lost the Dask scheduler at {cluster}; the finished runs are saved"
+            raise RunError(lost) from None

@@ -12,7 +12,6 @@ class Stream(enum.IntEnum):
 
     TRAFFIC = 0
     FAILURES = 1
-    POLICY = 2
 
 
 def generator(seed: int, stream: Stream) -> np.random.Generator:

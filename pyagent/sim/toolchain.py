@@ -11,14 +11,7 @@ from pathlib import Path
 
 from pyagent.errors import RunError
 
-MODULES = (
-    "core",
-    "network",
-    "internet",
-    "point-to-point",
-    "traffic-control",
-    "flow-monitor",
-)
+MODULES = ("core", "network", "internet", "point-to-point", "traffic-control", "flow-monitor")
 _SYSTEM_PREFIXES = (Path("/usr/local"), Path("/usr"))
 
 

@@ -1,0 +1,32 @@
+"""A floor under any router's loss: the packets that overflow the routers at which they are born."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+
+from pyagent.arrays import Ints
+from pyagent.routing.queue_aware import QueueAware
+from pyagent.sim.metrics import Metrics
+from pyagent.sim.policy import Observation
+
+
+class WithFloor(QueueAware):
+    """Routes as queue-aware, and adds `floor` to its results. For tasks of one packet.
+
+    In the floor's network no router forwards for another, and any port that is up will do.
+    """
+
+    def reset(self, seeds: Sequence[int]) -> None:
+        self._held, self._lost = np.zeros(self.network.routers), 0.0
+
+    def route(self, observation: Observation) -> Ints:
+        network, (ports,), (routers,) = self.network, observation.ports, observation.routers
+        wanted = self._held + routers["born"]
+        self._lost += np.maximum(0, wanted - network.buffer).sum()
+        sendable = np.bincount(network.origin, ports["capacity"] * ports["up"], network.routers)
+        self._held = np.maximum(0, np.minimum(wanted, network.buffer) - sendable)
+        return super().route(observation)
+
+    def remarks(self, metrics: Metrics) -> dict[str, Any]:
+        return {"floor": self._lost / metrics.total("generated")}
