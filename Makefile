@@ -2,6 +2,8 @@ PYTHON ?= python3
 ENGINE ?= $(if $(shell docker info >/dev/null 2>&1 && echo up),docker,podman)
 BUILD_FLAGS ?=
 RUN_FLAGS ?=
+# torch's CPU build is a tenth of the size of PyPI's. For a GPU, set this to nothing.
+TORCH_INDEX ?= https://download.pytorch.org/whl/cpu
 
 BIN := .venv/bin
 PIP := $(BIN)/pip install --quiet --disable-pip-version-check
@@ -22,6 +24,7 @@ system:
 	@$(PYTHON) -c 'import ensurepip' 2>/dev/null || scripts/system-packages.sh ca-certificates python3 python3-venv
 	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "Python 3.11 or later is needed: set PYTHON")'
 	$(PYTHON) -m venv .venv
+	$(PIP) $(TORCH_INDEX:%=--extra-index-url %) --retries 1 --timeout 20 --no-deps --constraint constraints.txt torch
 	$(PIP) --constraint constraints.txt --editable '.[test]'
 	@touch $@
 

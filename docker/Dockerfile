@@ -6,13 +6,15 @@ RUN system-packages.sh python3 libzmq5 && rm -rf /var/lib/apt/lists/*
 ENV PATH=/opt/pyagent/venv/bin:$PATH PYAGENT_CACHE=/opt/pyagent/cache
 
 FROM base AS dependencies
-# For example https://download.pytorch.org/whl/cpu, for torch without CUDA's libraries.
-ARG PIP_EXTRA_INDEX_URL
 RUN system-packages.sh ca-certificates python3-venv g++ libns3-dev libzmq3-dev libprotozero-dev \
     && python3 -m venv /opt/pyagent/venv
 WORKDIR /source
 # The dependencies have a layer of their own, so that a change to the code does not fetch them again.
 COPY pyproject.toml constraints.txt ./
+# torch's CPU build is a tenth of the size of PyPI's. For a GPU, set this to nothing.
+ARG TORCH_INDEX=https://download.pytorch.org/whl/cpu
+RUN pip install --quiet --no-cache-dir ${TORCH_INDEX:+--extra-index-url $TORCH_INDEX} --retries 1 --timeout 20 \
+    --no-deps --constraint constraints.txt torch
 RUN python3 -c 'import tomllib; p = tomllib.load(open("pyproject.toml", "rb"))["project"]; \
 e = p["optional-dependencies"]; print(*p["dependencies"], *e["optimal"], *e["cluster"], sep="\n")' > /tmp/needed \
     && pip install --quiet --no-cache-dir --constraint constraints.txt --requirement /tmp/needed

@@ -11,6 +11,15 @@ from pyagent.files import PACKAGE, cache_folder
 
 F = TypeVar("F", bound=Callable[..., Any])
 
+SHARED_FILES = (
+    "jit.py",
+    "sim/state.py",
+    "learning/forward.py",
+    "routing/shortest.py",
+    "routing/graph_rl/prices.py",
+)
+"""Those whose kernels or constants are compiled into other files' kernels."""
+
 
 def kernel(function: F) -> F:
     """Compile a function that allocates nothing, and so needs no reference counting."""
@@ -40,12 +49,5 @@ def _compile(function: F, **options: Any) -> F:
 @cache
 def _kernel_cache() -> str:
     """numba notices a change only in a kernel's own file, so key the folder by the shared ones."""
-    shared = (
-        "jit.py",
-        "sim/state.py",
-        "learning/forward.py",
-        "routing/shortest.py",
-        "routing/graph_rl/prices.py",
-    )
-    sources = b"".join((PACKAGE / name).read_bytes() for name in shared)
+    sources = b"".join((PACKAGE / name).read_bytes() for name in SHARED_FILES)
     return str(cache_folder() / f"kernels-{hashlib.sha256(sources).hexdigest()[:16]}")
