@@ -24,7 +24,7 @@ from pyagent.scenario.schema import read_toml
 
 REALISTIC = [name for name in bundled_names() if name.startswith("real-")]
 PAIR = ("queue-aware", "graph-rl")
-ZOO_SEED = 2027
+ZOO_SEED = 2028
 
 
 def changed(name: str, **tables: dict[str, Any]) -> Scenario:

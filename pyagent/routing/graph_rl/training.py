@@ -22,7 +22,7 @@ LOSS_SLOTS = 200  # a lost packet is as bad as this much queueing
 TAIL_WEIGHT = 0.004
 FLOOR_SLOTS = 0.02
 
-GENERATIONS = 300
+GENERATIONS = 1200
 WORLDS = 8  # in a generation
 PAIRS = 12  # in a world
 NOISE = 0.04
