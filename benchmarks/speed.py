@@ -9,6 +9,7 @@ import subprocess
 import sys
 import time
 from collections.abc import Callable
+from functools import partial
 from typing import Any
 
 os.environ["OMP_NUM_THREADS"] = "1"
@@ -27,6 +28,8 @@ from pyagent.sim.policy import Fifo, Observation, Router
 
 ALL_CORES = os.sched_getaffinity(0)
 
+Rate = Callable[[], float]
+
 
 def report(what: str, ours: float, baseline: float, target: float | None) -> None:
     ratio = ours / baseline
@@ -36,9 +39,15 @@ def report(what: str, ours: float, baseline: float, target: float | None) -> Non
     print(f"{what:58} {ours:12,.6g} / {baseline:<10,.6g} = {ratio:7.2f}  {verdict}", flush=True)
 
 
-def best(measure: Callable[[], float], repeats: int = 3) -> float:
-    """The highest rate: noise only slows, and the first run may compile."""
-    return max(measure() for _ in range(repeats))
+def best(*measures: Rate, repeats: int = 3) -> list[float]:
+    """Each one's highest rate: noise only slows. They take turns, so that they meet the same."""
+    turns = [[measure() for measure in measures] for _ in range(repeats)]
+    return [max(rates) for rates in zip(*turns, strict=True)]
+
+
+def compare(what: str, ours: Rate, baseline: Rate, target: float | None, repeats: int = 5) -> None:
+    our_rate, their_rate = best(ours, baseline, repeats=repeats)
+    report(what, our_rate, their_rate, target)
 
 
 def seconds_of(action: Callable[[], object]) -> float:
@@ -55,7 +64,7 @@ def trained(name: str, router: str | None, scheduler: str | None, **settings: An
 
 def hop_rate(
     name: str, router: Any, scheduler: Any, backend: str, episodes: int = 1, **changes: Any
-) -> float:
+) -> Rate:
     """Of policies that are ready, or named; the simulator's start is included."""
     scenario = pyagent.load_scenario(name, **changes)
     routing = Spec.parse(router, Router).make(scenario) if isinstance(router, str) else router
@@ -66,7 +75,7 @@ def hop_rate(
             metrics = run_episodes(simulator, routing, scheduler or Fifo(scenario), range(episodes))
         return float(metrics.carried.sum() / (time.perf_counter() - started))
 
-    return best(once)
+    return once
 
 
 def training() -> None:
@@ -76,78 +85,69 @@ def training() -> None:
         for recipe in ("paper", "fast")
     )
     report("seconds to under 1% congestion, paper / default recipe", paper, fast, 30)
+
+    def decision_rate(name: str, router: str | None, scheduler: str | None) -> float:
+        last = trained(name, router, scheduler).curve[-1]
+        return last["decisions"] / last["seconds"]
+
     for name, router, scheduler in ("ding9", "domt", None), ("kwon4-random", None, "ddqn-multi"):
-        runs = [trained(name, router, scheduler) for _ in range(2)]
-        learner: Any = runs[-1].learner
+        learner: Any = trained(name, router, scheduler, rounds=1).learner
         inputs, actions = (
             learner.model.sizes[[0, -1]].tolist()
             if router
             else (learner.view.width, learner.view.actions)
         )
-        ours = max(run.curve[-1]["decisions"] / run.curve[-1]["seconds"] for run in runs)
-        theirs = max(peers.sb3_steps(inputs, learner.recipe.hidden, actions) for _ in range(2))
-        report(f"decisions trained on a second, {router or scheduler} / SB3", ours, theirs, 50)
+        compare(
+            f"decisions trained on a second, {router or scheduler} / SB3",
+            partial(decision_rate, name, router, scheduler),
+            partial(peers.sb3_steps, inputs, learner.recipe.hidden, actions),
+            50,
+        )
 
 
 def mock() -> None:
-    ns_py = best(lambda: peers.ns_py_hops(pyagent.load_scenario("geant", slots=2000)))
-
     def through_compare() -> float:
         started = time.perf_counter()
         (row,) = pyagent.compare("geant", ["ospf"], backend="mock", seeds=1, slots=500_000)
         return float(row["packet_hops"] / (time.perf_counter() - started))
 
-    report("packet-hops a second, ospf through compare / ns.py", best(through_compare), ns_py, 100)
-    for router, scheduler in (
-        (trained("geant", "domt", None, rounds=3).learner, None),
-        ("queue-aware", None),
-        ("ospf", trained("geant", None, "ddqn-multi", rounds=2).learner),
-    ):
-        name = (
-            type(scheduler or router).__name__ if scheduler or router != "queue-aware" else router
-        )
-        report(
-            f"packet-hops a second, {name} on 64 networks / ns.py",
-            hop_rate("geant", router, scheduler, "mock", 64, slots=300),
-            ns_py,
-            5,
-        )
+    batched = partial(hop_rate, "geant", backend="mock", episodes=64, slots=300)
+    agents = {
+        "domt": batched(trained("geant", "domt", None, rounds=3).learner, None),
+        "queue-aware": batched("queue-aware", None),
+        "ddqn-multi": batched("ospf", trained("geant", None, "ddqn-multi", rounds=2).learner),
+    }
+    peer = partial(peers.ns_py_hops, pyagent.load_scenario("geant", slots=2000))
+    ns_py, ospf, *rates = best(peer, through_compare, *agents.values())
+    report("packet-hops a second, ospf through compare / ns.py", ospf, ns_py, 100)
+    for name, rate in zip(agents, rates, strict=True):
+        report(f"packet-hops a second, {name} on 64 networks / ns.py", rate, ns_py, 5)
 
 
 def ns3() -> None:
-    stock = best(lambda: peers.stock_ns3_hops(pyagent.load_scenario("geant", slots=5000, load=0.5)))
-    report(
+    in_ns3 = partial(hop_rate, scheduler=None, backend="ns3")
+    compare(
         "packet-hops a second, ospf on geant / stock script",
-        hop_rate("geant", "ospf", None, "ns3", slots=5000, load=0.5),
-        stock,
+        in_ns3("geant", "ospf", slots=5000, load=0.5),
+        partial(peers.stock_ns3_hops, pyagent.load_scenario("geant", slots=5000, load=0.5)),
         1.5,
     )
-
-    ding9 = hop_rate("ding9", trained("ding9", "domt", None).learner, None, "ns3", slots=5000)
-    report(
+    compare(
         "packet-hops a second, domt on ding9 / no agent",
-        ding9,
-        hop_rate("ding9", "ospf", None, "ns3", slots=5000),
+        in_ns3("ding9", trained("ding9", "domt", None).learner, slots=5000),
+        in_ns3("ding9", "ospf", slots=5000),
         0.7,
     )
-    alone, adaptive = (
-        hop_rate("germany50", name, None, "ns3", slots=3000) for name in ("ospf", "queue-aware")
+    alone, adaptive, domt, exchanges = best(
+        in_ns3("germany50", "ospf", slots=3000),
+        in_ns3("germany50", "queue-aware", slots=3000),
+        in_ns3("germany50", trained("germany50", "domt", None, rounds=2).learner, slots=1000),
+        peers.exchanges,
     )
     report("packet-hops a second, queue-aware on germany50 / no agent", adaptive, alone, 0.7)
-    domt = trained("germany50", "domt", None, rounds=2).learner
-    report(
-        "packet-hops a second, domt on germany50 / no agent",
-        hop_rate("germany50", domt, None, "ns3", slots=1000),
-        alone,
-        None,
-    )
+    report("packet-hops a second, domt on germany50 / no agent", domt, alone, None)
     # A task there is one packet, so each packet-hop is a decision.
-    report(
-        "decisions a second on germany50 / one exchange for each",
-        adaptive,
-        best(peers.exchanges),
-        5,
-    )
+    report("decisions a second on germany50 / one exchange for each", adaptive, exchanges, 5)
 
     scenario = pyagent.load_scenario("ding9")
     policies = Ospf(scenario), Fifo(scenario)
