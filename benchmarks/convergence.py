@@ -13,7 +13,7 @@ from pyagent.sim.policy import Fifo, Observation
 
 TARGET = 0.01
 MOST_SECONDS = 4.0
-"""A run that needs longer counts as this, which can only lower a median."""
+"""A run that needs longer counts as this."""
 
 
 class _FinishedError(Exception):
