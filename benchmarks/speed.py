@@ -45,8 +45,8 @@ def best(*measures: Rate, repeats: int = 3) -> list[float]:
     return [max(rates) for rates in zip(*turns, strict=True)]
 
 
-def compare(what: str, ours: Rate, baseline: Rate, target: float | None, repeats: int = 5) -> None:
-    our_rate, their_rate = best(ours, baseline, repeats=repeats)
+def compare(what: str, ours: Rate, baseline: Rate, target: float) -> None:
+    our_rate, their_rate = best(ours, baseline, repeats=5)
     report(what, our_rate, their_rate, target)
 
 
