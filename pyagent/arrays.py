@@ -21,3 +21,9 @@ def joined(parts: Sequence[Array]) -> Array:
 
 def copied(records: Records) -> Records:
     return joined([records])
+
+
+def read_only(array: Array) -> Array:
+    view = array.view()
+    view.setflags(write=False)
+    return view

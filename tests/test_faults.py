@@ -135,7 +135,6 @@ def test_500_resets_leak_nothing(changes, request):
     with open_simulator(resolved, "ns3") as simulator:
         ns3, usage = psutil.Process(simulator.program.connection.process.pid), []
         for episode in range(550):
-            router.reset([episode])
             simulator.reset([episode], router, scheduler)
             while not simulator.over and simulator.observation.slot < episode % 25:
                 simulator.step(router, scheduler)

@@ -28,7 +28,12 @@ class _Model(Policy):
         )
 
     def _decide(self, decision: Decision, actions: int) -> int:
-        return decision.resolve(int(self.act(self.observe(decision), decision.mask(actions))))[0]
+        mask = decision.mask(actions)
+        action, valid = decision.resolve(int(self.act(self.observe(decision), mask)))
+        if mask.any():
+            self.actions_taken += 1
+            self.actions_replaced += not valid
+        return action
 
 
 class ModelRouter(_Model, Router):
@@ -73,3 +78,5 @@ class ModelLinkWeights(Weighted):
     def _ask(self, observation: Observation) -> None:
         nets = range(len(observation.ports))
         self.actions = np.array([self.act(self.observe(observation, net)) for net in nets])
+        self.actions_taken += self.actions.size
+        self.actions_replaced += int((np.abs(self.actions) > 1).sum())

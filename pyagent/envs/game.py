@@ -73,7 +73,7 @@ class Game(ABC):
             raise InputError(
                 f"{spec.name} cannot be an environment's partner; a learner needs =FILE"
             )
-        return spec.make(self.scenario)
+        return spec.ready(self.scenario)
 
 
 def box_like(sample: Array, largest: float | None) -> spaces.Box:

@@ -12,7 +12,7 @@ from pyagent.envs.game import Game, View, box_like
 from pyagent.errors import RunError
 from pyagent.routing.link_costs import downhill_weights
 from pyagent.routing.shortest import FAR, distance_table, find_distances
-from pyagent.routing.static import pick_hops
+from pyagent.routing.static import hash_salts, pick_hops
 from pyagent.scenario.load import ScenarioSource
 from pyagent.scenario.model import Scenario
 from pyagent.sim.policy import Observation, Router, Scheduler, Table
@@ -30,7 +30,7 @@ class Weighted(Router):
     """Shortest paths on OSPF's costs times 2 ** (3 x action), split evenly where they tie."""
 
     def reset(self, seeds: Sequence[int]) -> None:
-        self._seeds = np.array(seeds, np.int64)
+        self._seeds = hash_salts(seeds)
         self.actions: Array = np.zeros((len(seeds), self.network.ports))
 
     def route(self, observation: Observation) -> Ints:
@@ -92,8 +92,6 @@ class LinkWeights(Game):
         self.observation_space = box_like(sample, None if observation else LARGEST_FEATURE)
 
     def begin(self, episodes: Sequence[int]) -> None:
-        self._router.reset(episodes)
-        self._scheduler.reset(episodes)
         self.simulator.reset(episodes, self._router, self._scheduler)
 
     def view(self) -> View:

@@ -67,8 +67,6 @@ class Turns(Game):
         )
 
     def begin(self, episodes: Sequence[int]) -> None:
-        self._router.reset(episodes)
-        self._scheduler.reset(episodes)
         self.simulator.reset(episodes, self._router, self._scheduler)
         self._pending: list[deque[tuple[int, Decision]]] = [deque() for _ in range(self.lanes)]
         self._finished = [copied(self.simulator.observation.finished)]

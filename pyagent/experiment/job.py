@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
+from pyagent.errors import RunError
 from pyagent.experiment import results
 from pyagent.experiment.registry import Spec, default_policy
 from pyagent.experiment.results import Result
@@ -79,6 +80,9 @@ def job_results(job: Job, progress: Progress | None = None) -> Iterator[Result]:
         if foresee := getattr(scheduler, "foresee", None):
             with open_simulator(scenario, options.backend) as simulator:
                 foresee(simulator, router, episodes)
+        policies = {job.router.label: router, spec.label: scheduler}
+        for policy in policies.values():
+            policy.actions_taken = policy.actions_replaced = 0
         with open_simulator(scenario, options.backend, _capture(job, spec)) as simulator:
             metrics = run_episodes(simulator, router, scheduler, episodes, stage(2 * at + 2))
         row = {
@@ -91,6 +95,7 @@ def job_results(job: Job, progress: Progress | None = None) -> Iterator[Result]:
             "timing": scenario.timing,
             "slot_ms": scenario.network.slot_seconds * 1e3,
             **results.measures(metrics),
+            "replaced_share": _replaced_share(policies),
             **router.remarks(metrics),
             **scheduler.remarks(metrics),
             "train_seconds": router_seconds + train_seconds,
@@ -115,6 +120,17 @@ def _prepare(
         return policy, [], round(time.perf_counter() - started, 3)
     curve = Training(spec.name, policy, partner, job.seed, job.options.train_backend).run(progress)
     return policy, curve, time.perf_counter() - started
+
+
+def _replaced_share(policies: Mapping[str, Policy]) -> float:
+    """The larger of the router's and the scheduler's."""
+    for label, policy in policies.items():
+        if 0 < policy.actions_taken == policy.actions_replaced:
+            raise RunError(
+                f"{label} gave no valid action in {policy.actions_taken:,} decisions, so its "
+                "figures would be those of the rule that replaces an invalid one"
+            )
+    return max(each.actions_replaced / max(1, each.actions_taken) for each in policies.values())
 
 
 def _capture(job: Job, scheduler: Spec) -> list[str]:

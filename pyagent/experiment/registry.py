@@ -1,5 +1,6 @@
 """Policies by name. A module is imported only when its policy is asked for."""
 
+import copy
 import hashlib
 import importlib
 import sys
@@ -115,6 +116,9 @@ class Spec:
     ) -> Any:
         """The policy: loaded if it has a checkpoint, and otherwise untrained."""
         kind = self.kind()
+        if self.given or self.is_users_file:
+            # Whatever it writes to its network reaches neither the simulator nor another policy.
+            scenario = copy.deepcopy(scenario)
         try:
             kind.check(scenario)
             if saved := self.checkpoint():
@@ -124,6 +128,12 @@ class Spec:
             return kind(scenario)
         except InputError as error:
             raise InputError(f"{self.name}: {error}") from None
+
+    def ready(self, scenario: Scenario) -> Any:
+        """The policy, made and tuned, as the partner of one that learns."""
+        policy = self.make(scenario)
+        policy.tune()
+        return policy
 
 
 def default_policy(role: type[Policy]) -> Spec:

@@ -46,7 +46,7 @@ def plan_training(
         raise InputError(f"train {partner.name} first, and give it as {partner.name}=FILE")
     kind.check(scenario)
     learner = kind(scenario, pupil.recipe(recipe, {}).changed(settings or {}))
-    training = Training(pupil.name, learner, partner.make(scenario), seed, backend)
+    training = Training(pupil.name, learner, partner.ready(scenario), seed, backend)
     if saved := pupil.checkpoint():
         training.start_from(saved)
     return training

@@ -90,6 +90,10 @@ def columns(rows: Sequence[Row]) -> list[Column]:
         (Column("p99_latency", f"p99 ({unit})", factor, 1), not tcp),
         (Column("mean_max_latency", f"maximum ({unit})", factor), scheduling),
         (Column("jain_fairness", "Jain's index", decimals=3), scheduling),
+        (
+            Column("replaced_share", "replaced actions %", 100),
+            any(row.get("replaced_share") for row in rows),
+        ),
         (Column("proved_share", "proved %", 100, 0), True),
         (Column("busiest_link_use", "busiest link %", 100, 0), not (scheduling or tcp)),
         (Column("goodput_mbps", "goodput (Mbit/s)", decimals=1), True),

@@ -11,6 +11,7 @@ from pyagent.jit import inline, kernel
 from pyagent.scenario import paths
 from pyagent.scenario.model import Network, Scenario
 from pyagent.sim.policy import Observation, Router, Split, Table
+from pyagent.sim.seeds import episode_of
 from pyagent.sim.state import NO_ROUTE
 
 
@@ -56,7 +57,7 @@ class StaticRouter(Router):
         self.reset([0])
 
     def reset(self, seeds: Sequence[int]) -> None:
-        self._seeds = np.array(seeds, np.int64)
+        self._seeds = hash_salts(seeds)
         self._tables.reset(len(seeds))
         self._table = Table(self._tables.intact, self.split)
         self._convergences = 0
@@ -87,6 +88,11 @@ class Spray(Ecmp):
     """One of them at random for each task."""
 
     split = Split.FLOWLET
+
+
+def hash_salts(seeds: Sequence[int]) -> Ints:
+    """[net] from a policy's seeds: the episodes' own, with which ns-3 salts its hash too."""
+    return np.array([episode_of(seed) for seed in seeds], np.int64)
 
 
 def pick_hops(

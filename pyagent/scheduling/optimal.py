@@ -14,6 +14,7 @@ from pyagent.scheduling.rules import MedHa
 from pyagent.sim.loop import run_episodes
 from pyagent.sim.metrics import Metrics
 from pyagent.sim.policy import Choices, Router
+from pyagent.sim.seeds import episode_of
 from pyagent.sim.simulator import Simulator
 from pyagent.sim.trace import Trace
 
@@ -63,7 +64,7 @@ class Optimal(MedHa):
         self._seeds = seeds
 
     def reset(self, seeds: Sequence[int]) -> None:
-        self._schedules = [self._solutions[seed].schedule for seed in seeds]
+        self._schedules = [self._solutions[episode_of(seed)].schedule for seed in seeds]
 
     def score(self, choices: Choices) -> Array:
         scores = super().score(choices)

@@ -28,7 +28,7 @@ class Continuous(Simulator):
     def close(self) -> None:
         self.program.connection.close()
 
-    def reset(self, seeds: Sequence[int], router: Router, scheduler: Scheduler) -> None:
+    def _reset(self, seeds: Sequence[int], router: Router, scheduler: Scheduler) -> None:
         (seed,) = seeds
         self._begin(seeds, uses_ospf=False)
         self._probes: Probes | None = None

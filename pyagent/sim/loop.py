@@ -24,8 +24,6 @@ def run_episodes(
     metrics = Metrics(scenario, len(seeds))
     for first in range(0, len(seeds), simulator.max_networks):
         batch = seeds[first : first + simulator.max_networks]
-        router.reset(batch)
-        scheduler.reset(batch)
         simulator.reset(batch, router, scheduler)
         next_report = 0
         while True:

@@ -13,9 +13,9 @@ if TYPE_CHECKING:
 
 
 class Observation(NamedTuple):
-    """A batch of networks after a slot's Arrive. The arrays are views, good until the next step.
+    """A batch of networks after a slot's Arrive.
 
-    pyagent.sim.state lists the records' fields.
+    The arrays are read-only views, good until the next step. pyagent.sim.state lists their fields.
     """
 
     slot: int
@@ -72,6 +72,10 @@ class Table(NamedTuple):
 
 
 class Policy:
+    actions_taken = 0
+    """Counted by a policy whose invalid actions are replaced, and not refused."""
+    actions_replaced = 0
+
     @classmethod
     def check(cls, scenario: Scenario) -> None:
         """Raise InputError, before any run starts, if the policy cannot serve this scenario."""
@@ -94,6 +98,14 @@ class Policy:
         return {}
 
 
+def _is_newer(kind: type, name: str, than: str) -> bool:
+    """Whether `name` is defined further down the line of inheritance than the other attribute."""
+    for each in kind.__mro__:
+        if than in vars(each) or name in vars(each):
+            return than not in vars(each)
+    return False
+
+
 class Router(Policy):
     uses_ospf: ClassVar[bool] = False
     """Whether `route` may answer OSPF, for which the simulator must fill its tables."""
@@ -105,6 +117,15 @@ class Router(Policy):
     """Whether next hops depend on the source, so that continuous timing probes for each."""
     needs_queues: ClassVar[bool] = False
     """Whether it calls `held`, for which ns-3 must list its queues in continuous timing."""
+
+    def __init_subclass__(cls) -> None:
+        # A parent's shortcuts would bypass the subclass's own decisions.
+        super().__init_subclass__()
+        if _is_newer(cls, "route", "table") and cls.table.__module__.startswith("pyagent."):
+            cls.table = Router.table  # type: ignore[method-assign]
+        for shortcut in "always_ospf", "fixed_routes":
+            if _is_newer(cls, "route", shortcut) or _is_newer(cls, "table", shortcut):
+                setattr(cls, shortcut, False)
 
     def route(self, observation: Observation) -> Array:
         """[task] a neighbour's number for each of `observation.tasks`, or NO_ROUTE."""
@@ -122,6 +143,11 @@ class Scheduler(Policy):
     built_in: ClassVar[str | None] = None
     """The rule's name in the ns-3 program, if that can apply it to each packet by itself."""
     asked = Ask.WHEN_IT_MATTERS
+
+    def __init_subclass__(cls) -> None:
+        super().__init_subclass__()
+        if _is_newer(cls, "score", "built_in"):
+            cls.built_in = None
 
     def score(self, choices: Choices) -> Array:
         """[choice, input] The highest queue that is not empty goes; ties, the lowest head."""

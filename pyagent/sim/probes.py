@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from pyagent.arrays import Floats, Ints
+from pyagent.arrays import Floats, Ints, read_only
 from pyagent.errors import RunError
 from pyagent.scenario import paths
 from pyagent.scenario.model import Scenario
@@ -15,15 +15,19 @@ class Probes:
     """One task at each router for each key: a destination, or a source and a destination.
 
     Where the answers lead nowhere or into a loop, and for keys that have no traffic of their own,
-    such as TCP's way back, the table holds OSPF's next hop.
+    such as TCP's way back, the table holds OSPF's next hop. A flow whose path is so replaced counts
+    as a replaced action.
     """
 
     def __init__(self, scenario: Scenario, by_source: bool) -> None:
         self._network = network = scenario.network
         self._by_source = by_source
         pairs = scenario.traffic.pairs()
+        self._entries = np.arange(len(pairs)), pairs[:, 0]
+        """The key and the router at which each pair's traffic enters."""
         if not by_source:
-            pairs = pairs[np.unique(pairs[:, 1], return_index=True)[1]]
+            _, firsts, keys = np.unique(pairs[:, 1], return_index=True, return_inverse=True)
+            self._entries, pairs = (keys, pairs[:, 0]), pairs[firsts]
         self._source, self._destination = pairs.T
         routers = np.arange(network.routers)
         self._asked = (routers != self._destination[:, None]) & (network.degree > 0)
@@ -38,10 +42,13 @@ class Probes:
         if observation.convergences != self._convergences:
             self._converge(observation)
         self._tasks["birth"] = observation.slot
-        probing = observation._replace(tasks=self._tasks, probing=True)
+        probing = observation._replace(tasks=read_only(self._tasks), probing=True)
         ports = self._ospf.copy()
         ports[self._asked] = self._ports(router.route(probing), probing)
-        ports = np.where(self._arrives(ports), ports, self._ospf)
+        arrives, reachable = self._arrives(ports), self._ospf[self._entries] >= 0
+        router.actions_taken += int(reachable.sum())
+        router.actions_replaced += int((reachable & ~arrives[self._entries]).sum())
+        ports = np.where(arrives, ports, self._ospf)
 
         weights = self._ospf_weights.copy()
         key, at = np.nonzero(ports >= 0)

@@ -5,6 +5,7 @@ import enum
 import numpy as np
 
 _FITTING_BIT = 1 << 30
+_POLICY_MASK = 0x2545F491
 
 
 class Stream(enum.IntEnum):
@@ -16,6 +17,15 @@ class Stream(enum.IntEnum):
 
 def generator(seed: int, stream: Stream) -> np.random.Generator:
     return np.random.default_rng(np.array([seed, stream], np.uint32))
+
+
+def for_policy(episode: int) -> int:
+    """A policy's seed. With the episode's own, NumPy would draw the traffic's numbers again."""
+    return episode ^ _POLICY_MASK
+
+
+def episode_of(policy_seed: int) -> int:
+    return policy_seed ^ _POLICY_MASK
 
 
 def judged(seed: int, episodes: int) -> list[int]:

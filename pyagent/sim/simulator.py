@@ -8,13 +8,14 @@ from typing import NamedTuple, Self
 
 import numpy as np
 
-from pyagent.arrays import Array, Floats, Ints, Records, copied
+from pyagent.arrays import Array, Floats, Ints, Records, copied, read_only
 from pyagent.errors import RunError
 from pyagent.scenario import paths
 from pyagent.scenario.model import Network, Scenario
 from pyagent.sim import kernel
 from pyagent.sim.failures import link_changes
 from pyagent.sim.policy import Choices, Observation, Router, Scheduler
+from pyagent.sim.seeds import for_policy
 from pyagent.sim.state import OSPF, QUEUE, empty_state
 
 DRAIN_SLOTS = 10_000
@@ -41,9 +42,15 @@ class Simulator(ABC):
         self.scenario = scenario
         self.network = scenario.network
 
-    @abstractmethod
     def reset(self, seeds: Sequence[int], router: Router, scheduler: Scheduler) -> None:
-        """Begin one episode for each seed, set up for what these policies need."""
+        """Begin one episode for each seed, in the simulator and in the policies."""
+        for policy in router, scheduler:
+            policy.reset([for_policy(seed) for seed in seeds])
+        self._reset(seeds, router, scheduler)
+
+    @abstractmethod
+    def _reset(self, seeds: Sequence[int], router: Router, scheduler: Scheduler) -> None:
+        """Set up for what these policies need, and run to the first observation."""
 
     @abstractmethod
     def step(self, router: Router, scheduler: Scheduler) -> None:
@@ -85,8 +92,15 @@ class Simulator(ABC):
         self._converged_up = np.ones((len(seeds), network.ports), bool)
         self._convergences = 0
         self._history: deque[tuple[Records, Records]] = deque(maxlen=network.control_delay + 1)
+        self._views = tuple(
+            map(read_only, (self.state.ports, self.state.routers, self._converged_up))
+        )
         if network.control_delay:
-            self._history.append((copied(self.state.ports), copied(self.state.routers)))
+            self._remember()
+
+    def _remember(self) -> None:
+        state = self.state
+        self._history.append((read_only(copied(state.ports)), read_only(copied(state.routers))))
 
     def _converge(self, slot: int) -> list[int]:
         """The networks in which OSPF has just reconverged."""
@@ -99,11 +113,15 @@ class Simulator(ABC):
         return nets
 
     def _observe(self, slot: int, tasks: Records, finished: Records) -> None:
-        known = ports, routers = self.state.ports, self.state.routers
+        """`tasks` and `finished` become read-only."""
+        ports, routers, converged_up = self._views
+        known = ports, routers
         if self._history:
-            self._history.append((copied(ports), copied(routers)))
+            self._remember()
             known = self._history[0]
-        ospf = self._converged_up, self._convergences
+        tasks.setflags(write=False)
+        finished.setflags(write=False)
+        ospf = converged_up, self._convergences
         self.observation = Observation(
             slot, tasks, finished, ports, routers, *known, *ospf, self._held
         )

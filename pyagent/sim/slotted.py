@@ -25,7 +25,7 @@ NO_BIRTHS = np.empty((0, BIRTH_COLUMNS), np.int32)
 class SlottedSimulator(Simulator):
     """A slot is `route`, then any number of `serve`, then `advance`. `step` does all three."""
 
-    def reset(self, seeds: Sequence[int], router: Router, scheduler: Scheduler) -> None:
+    def _reset(self, seeds: Sequence[int], router: Router, scheduler: Scheduler) -> None:
         self._begin(seeds, router.uses_ospf)
         self._asked = int(scheduler.asked)
         self._births = NO_BIRTHS
