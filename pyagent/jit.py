@@ -1,11 +1,16 @@
 """Compile kernels with numba, cached per user."""
 
 import hashlib
+import pickle
+import zlib
 from collections.abc import Callable
 from functools import cache
 from typing import Any, TypeVar, cast
 
 import numba
+from numba.core.caching import CompileResultCacheImpl, FunctionCache
+from numba.core.serialize import dumps
+from numba.extending import is_jitted
 
 from pyagent.files import PACKAGE, cache_folder
 
@@ -36,12 +41,35 @@ def vectorised(function: F) -> F:
     return _compile(function, fastmath={"reassoc", "contract", "nsz", "nnan"}, forceinline=True)
 
 
+class _CheckedCache(FunctionCache):  # type: ignore[misc]
+    """numba's cache, but a damaged file is compiled again, where numba would fail or crash."""
+
+    class _Compressed(CompileResultCacheImpl):  # type: ignore[misc]
+        # zlib's format has a checksum.
+        def reduce(self, compiled: Any) -> bytes:
+            return zlib.compress(dumps(super().reduce(compiled)), 1)
+
+        def rebuild(self, context: Any, stored: bytes) -> Any:
+            return super().rebuild(context, pickle.loads(zlib.decompress(stored)))
+
+    _impl_class = _Compressed
+
+    def load_overload(self, signature: Any, context: Any) -> Any:
+        try:
+            return super().load_overload(signature, context)
+        except Exception:  # damaged bytes can raise nearly anything as they are read
+            self.flush()
+            return None
+
+
 def _compile(function: F, **options: Any) -> F:
     # numba reads this setting as it wraps the function; the user's own functions keep theirs.
     users_folder, numba.config.CACHE_DIR = numba.config.CACHE_DIR, _kernel_cache()
     try:
-        compiler = numba.njit(cache=True, _nrt=False, error_model="numpy", **options)
-        return cast(F, compiler(function))
+        compiled = numba.njit(_nrt=False, error_model="numpy", **options)(function)
+        if is_jitted(compiled):
+            compiled._cache = _CheckedCache(function)
+        return cast(F, compiled)
     finally:
         numba.config.CACHE_DIR = users_folder
 

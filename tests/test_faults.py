@@ -4,6 +4,7 @@ import contextlib
 import json
 import os
 import resource
+import shutil
 import signal
 import subprocess
 import tracemalloc
@@ -15,6 +16,7 @@ import pytest
 from helpers import COMMAND, pyagent_command, pyagent_json, wait_for
 
 import pyagent
+from pyagent.files import cache_folder
 from pyagent.learning import checkpoint
 from pyagent.routing.static import Spray
 from pyagent.sim.backends import open_simulator
@@ -222,3 +224,20 @@ def test_input_past_a_limit_is_refused_within_caps_on_memory_and_cpu(tmp_path, n
     (tmp_path / name).write_text(text)
     done = pyagent_command("show", tmp_path / name, preexec_fn=caps)
     assert (done.returncode, "past the limit" in done.stderr) == (2, True)
+
+
+@pytest.mark.ns3
+def test_a_damaged_program_or_kernel_is_made_again(tmp_path):
+    words = "compare", "kwon1", "--routers", "ospf", "--seeds", 1
+    pyagent_json(*words)
+    shutil.copytree(cache_folder(), tmp_path, dirs_exist_ok=True)
+    program = tmp_path / executable().name
+    program.write_bytes(program.read_bytes()[:5000])
+    for index in tmp_path.rglob("ns3.*.nbi"):
+        index.write_bytes(index.read_bytes()[:50])
+    for code in tmp_path.rglob("metrics.*.nbc"):
+        content = bytearray(code.read_bytes())
+        content[2000:2100] = bytes(100)
+        code.write_bytes(content)
+    found = pyagent_json(*words, env=os.environ | {"PYAGENT_CACHE": str(tmp_path)})
+    assert found["results"][0]["max_latency"] == 6

@@ -44,12 +44,12 @@ def build(sources: Sequence[Path]) -> Path:
     for library in libraries:
         digest.update(f"{library.stat().st_size} {int(library.stat().st_mtime)}".encode())
     program = cache_folder() / f"program-{digest.hexdigest()[:16]}"
-    if program.exists():
+    if _is_intact(program):
         return program
     try:
         program.parent.mkdir(parents=True, exist_ok=True)
         with FileLock(program.with_suffix(".lock")):
-            if not program.exists():
+            if not _is_intact(program):
                 log.info("building the ns-3 program on ns-3 %s, once", tools.ns3.version)
                 _compile(command, sources, program)
     except OSError as error:
@@ -71,3 +71,16 @@ def _compile(command: list[str], sources: Sequence[Path], program: Path) -> None
     if result.returncode:
         raise RunError(f"building the ns-3 program failed:\n{result.stderr[:6000]}")
     partial.replace(program)
+    program.with_suffix(".sha256").write_bytes(_checksum(program))
+
+
+def _is_intact(program: Path) -> bool:
+    try:
+        stated = program.with_suffix(".sha256").read_bytes()
+        return stated == _checksum(program) and os.access(program, os.X_OK)
+    except OSError:
+        return False
+
+
+def _checksum(file: Path) -> bytes:
+    return hashlib.sha256(file.read_bytes()).hexdigest().encode()
