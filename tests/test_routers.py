@@ -132,3 +132,11 @@ def test_dings_routers_relieve_ding9_in_ns3(name):
 def test_graph_rl_handles_heavy_bursts_without_training():
     row = rows_by_router("ding9", ["graph-rl"], load=75 / 135)["graph-rl"]
     assert row["congestion_probability"] < 0.02
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("name", ROUTERS)
+def test_a_run_in_which_no_task_is_admitted(name):
+    written = scenario(["AB", "BC", "AC"], [(0, "AC", 9)], buffer=5)
+    settings = {"rounds": 1} if name in ("sdmt", "domt") else {}
+    assert rows_by_router(written, [name], settings=settings)[name]["loss_rate"] == 1

@@ -138,6 +138,8 @@ class _Supervision(Trainer):
         router.explore = explore
         metrics = round_.play(router, round_.seeds(recipe.episodes), label)
         router.explore = None
+        if not samples:  # no task was ever admitted
+            return metrics
         seen, chosen, congested = map(np.concatenate, zip(*samples, strict=True))
         weights = torch.from_numpy(router.weights).requires_grad_()
         optimiser = torch.optim.Adam(
