@@ -1,9 +1,10 @@
+from dataclasses import replace
 from xml.etree import ElementTree
 
 import networkx as nx
 import numpy as np
 import pytest
-from helpers import captured, play, scenario, without_times
+from helpers import captured, play, scenario
 
 import pyagent
 from benchmarks.stock import run_stock, stock_input
@@ -32,20 +33,28 @@ def test_one_link_is_an_md1_queue(load, slots):
     assert row["busiest_link_use"] == pytest.approx(load, rel=0.02)
 
 
-def test_counts_and_delays_agree_with_flow_monitor(tmp_path):
-    resolved = pyagent.load_scenario("abilene", slots=300, **CONTINUOUS)
-    _, metrics = play(resolved, "ns3", "ospf", options=[f"--flowMonitor={tmp_path}/flows.xml"])
+@pytest.mark.parametrize("timing", ["slotted", "continuous"])
+def test_flow_monitor_agrees_on_every_kind_of_drop(tmp_path, timing):
+    written = scenario(
+        [*RING, "DE", "EF"],
+        flows=[("AC", 2.5), ("BE", 0.5), ("EA", 0.5), ("BF", 0.2)],
+        capacity=2,
+        buffer=12,
+        delay=3,
+        hop_limit=3,
+        failures={"links": [{"between": ["D", "E"], "at": 150}], "reconvergence": 20},
+        run={"timing": timing, "warmup": 50, "slots": 200},
+    )
+    _, metrics = play(written, "ns3", "ospf", options=[f"--flowMonitor={tmp_path}/flows.xml"])
     flows = ElementTree.parse(tmp_path / "flows.xml").findall("FlowStats/Flow")
-    sent, received = (
-        sum(int(flow.get(key)) for flow in flows) for key in ("txPackets", "rxPackets")
+    sent, received, lost = (
+        sum(int(flow.get(key)) for flow in flows)
+        for key in ("txPackets", "rxPackets", "lostPackets")
     )
-    dropped = sum(
-        int(drop.get("number")) for flow in flows for drop in flow.findall("packetsDropped")
-    )
-    assert (sent, received, dropped) == tuple(
+    assert metrics.drops.sum(axis=0)[1:].all()
+    assert (sent, received, lost) == tuple(
         metrics.total(key) for key in ("generated", "delivered", "dropped")
     )
-    assert dropped > 0
     delay = sum(float(flow.get("delaySum")[:-2]) for flow in flows) / received / 1e6
     assert delay == pytest.approx(metrics.mean_latency, rel=1e-4)
 
@@ -171,37 +180,37 @@ def test_ospf_reconverges_around_a_failure():
         assert row["mean_hops"] == pytest.approx((100 + 3 * 250) / 350, abs=0.15)
 
 
-def tcp_ring(mean, control="cubic", **more):
-    return scenario(
-        RING,
-        flows=[("AC", mean)],
-        capacity=4,
-        buffer=30,
-        traffic={"tcp": {"mean_bytes": 30_000, "shape": 2.5, "congestion_control": control}},
-        **more,
-    )
+def test_ospf_drops_at_once_what_a_split_has_cut_off():
+    failures = {"links": [{"between": ["B", "C"], "at": 100}], "reconvergence": 0}
+    written = scenario(["AB", "BC"], flows=[("AB", 2), ("AC", 1)], capacity=4, failures=failures)
+    (row,) = compare(written, slots=600, warmup=0)
+    assert row["flows"][0]["dropped"] == row["dropped_hop_limit"] == 0
+    assert row["dropped_no_route"] == pytest.approx(500, rel=0.15)
 
 
-@pytest.mark.parametrize("control", ["cubic", "newreno", "bbr", "vegas"])
-def test_tcp_carries_the_offered_load(control):
-    (row,) = compare(tcp_ring(2, control), slots=3000)
-    assert row["goodput_mbps"] == pytest.approx(2 * 1446 * 8 / 1000, rel=0.2)
-    assert row["transfers"] > 200
-    assert row["unfinished_transfers"] == 0
-    assert 8 < row["mean_completion"] < row["p99_completion"]
+def test_a_full_slow_link_looks_full():
+    use = []
+
+    class Watcher(pyagent.Router):
+        def route(self, observation):
+            port = observation.ports[0, 0]
+            use.append((port["sent"] / port["capacity"], self.network.capacity[0]))
+            return np.ones(len(observation.tasks))
+
+    compare(scenario(["AB"], [(0, "AB", 20)], capacity=0.2), [Watcher])
+    assert np.array(use[1:99]) == pytest.approx(np.tile([1, 0.2], (98, 1)))
 
 
-def test_tcp_keeps_its_order_on_hashed_paths_and_repeats():
-    rows = compare(tcp_ring(5), ["ospf", "ecmp"], slots=1000)
-    ospf, ecmp = rows
-    assert ospf["transfers"] == ecmp["transfers"]
-    assert ospf["retransmissions"] >= ospf["dropped"] > ecmp["dropped"]
-    assert ecmp["reordered_share"] == 0
-    assert without_times(rows) == without_times(compare(tcp_ring(5), ["ospf", "ecmp"], slots=1000))
-
-
-def test_unfinished_transfers_count():
-    failures = {"links": [{"between": list(link), "at": 200} for link in ("AB", "DA")]}
-    (row,) = compare(tcp_ring(2, failures=failures), slots=400)
-    assert 10 < row["unfinished_transfers"] < row["transfers"]
-    assert row["p99_completion"] > 10_000
+def test_ecmp_takes_the_same_paths_in_both_timings():
+    resolved = [
+        pyagent.load_scenario("geant", timing=timing, load=0.1, slots=20)
+        for timing in ("slotted", "continuous")
+    ]
+    arrivals = np.insert(resolved[0].traffic.pairs()[::3], [0, 2], [0, 1], axis=1)
+    arrivals[:, 0] = np.arange(len(arrivals))
+    carried = []
+    for each in resolved:
+        traffic = replace(each.traffic.scaled(0), arrivals=arrivals.astype(np.int32))
+        listed = replace(each, traffic=traffic, slots=len(arrivals) + 20)
+        carried.append(play(listed, "ns3", "ecmp")[1].carried)
+    assert carried[1] == pytest.approx(carried[0])

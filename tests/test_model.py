@@ -1,14 +1,18 @@
 """The slotted model on hand-worked cases, in both simulators."""
 
+import resource
+
 import numpy as np
 import pytest
-from helpers import captured, ends, play, scenario, without_times
+from helpers import captured, ends, play, pyagent_json, scenario, without_times
 from scipy.stats import poisson
 
 import pyagent
 from pyagent.experiment.registry import Spec
+from pyagent.sim.backends import open_simulator
 from pyagent.sim.loop import run_episodes
 from pyagent.sim.mock import Mock
+from pyagent.sim.policy import Fifo
 
 DONE = "delivered"
 
@@ -147,7 +151,7 @@ def test_measures_leave_out_the_warm_up(backend):
         "generated": 203,
         "delivered": 3,
         "dropped": 200,
-        "throughput": 0.75,
+        "throughput": 3 / 8,  # the last delivery is eight slots after the warm-up
         "congestion_probability": 0.25,
     }
     expected |= {
@@ -265,3 +269,79 @@ def test_a_pcap_shows_each_datagram_in_its_slot(tmp_path):
         for time, _, payload in captured(tmp_path / "r-1-3.pcap")
     ]
     assert sent == [(0, 0), (1, 0), (2, 0), (3, 2), (4, 4), (5, 1), (6, 3)]
+
+
+@pytest.mark.parametrize("timing", ["slotted", pytest.param("continuous", marks=pytest.mark.ns3)])
+def test_throughput_leaves_out_the_drain(timing):
+    written = scenario(["AB"], flows=[("AB", 9)], capacity=4, buffer=500)
+    backend = "mock" if timing == "slotted" else "ns3"
+    (row,) = pyagent.compare(
+        written, ["ospf"], backend=backend, timing=timing, seeds=1, slots=100, warmup=10
+    )
+    assert row["throughput"] == 4 < row["delivered"] / 100
+
+
+@pytest.mark.parametrize(
+    ("where", "timing"),
+    [
+        ("mock", "slotted"),
+        pytest.param("ns3", "slotted", marks=pytest.mark.ns3),
+        pytest.param("ns3", "continuous", marks=pytest.mark.ns3),
+    ],
+)
+def test_a_router_knows_of_its_drops_on_a_failed_link(where, timing):
+    seen = []
+
+    class Stubborn(pyagent.Router):
+        def route(self, observation):
+            return np.ones(len(observation.tasks))
+
+        def table(self, observation):
+            return pyagent.Table(np.ones((2, 2)))
+
+    failures = {"links": [{"between": ["A", "B"], "at": 2}]}
+    written = scenario(["AB"], [(0, "AB", 5), (4, "AB", 2)], delay=9, failures=failures)
+    resolved = pyagent.load_scenario(written, timing=timing, slots=9)
+    with open_simulator(resolved, where) as simulator:
+        run_episodes(
+            simulator,
+            Stubborn(resolved),
+            Fifo(resolved),
+            [1],
+            watch=lambda observation: seen.append(int(observation.routers["dropped"][0, 0])),
+        )
+    assert seen[:6] == [0, 0, 5, 0, 0, 2]
+
+
+def test_a_rate_that_is_not_whole_is_kept_for_training(backend):
+    written = scenario(["AB"], [(0, "AB", 10)], capacity=0.4, run={"timing": "continuous"})
+    journeys, _ = play(pyagent.load_scenario(written).slotted(), backend)
+    assert ends(journeys) == [(DONE, 25)]
+
+
+def test_every_matrix_of_a_series_is_measured(tmp_path, backend):
+    for number, pair in enumerate(["A,B", "A,B", "B,A", "B,C"]):
+        (tmp_path / f"{number}.csv").write_text(f"from,to,rate\n{pair},2\n")
+    files = sorted(map(str, tmp_path.iterdir()))
+    (row,) = pyagent.compare(
+        scenario(["AB", "BC"], capacity=9),
+        ["ospf"],
+        backend=backend,
+        seeds=1,
+        matrix=files,
+        slots=1000,
+        warmup=3000,
+    )
+    assert [flow["delivered"] for flow in row["flows"]] == pytest.approx([1000, 1000], rel=0.12)
+
+
+@pytest.mark.ns3
+def test_captures_need_few_open_files(tmp_path):
+    (tmp_path / "line.csv").write_text("from,to\n" + "".join(f"{n},{n + 1}\n" for n in range(60)))
+    words = "compare line.csv --routers ospf --seeds 1 --slots 5 --warmup 0 --pcap --out out"
+    pyagent_json(
+        *words.split(),
+        cwd=tmp_path,
+        preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_NOFILE, (64, 64)),
+    )
+    assert len(list(tmp_path.glob("out/captures/*/*.pcap"))) == 120

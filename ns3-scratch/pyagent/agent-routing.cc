@@ -65,8 +65,7 @@ AgentRouting::RouteInput(Ptr<const Packet> packet,
         m_forward = forward;
         m_deliver = deliver;
     }
-    m_forwarder->Receive(m_router, packet, header);
-    return true;
+    return m_forwarder->Receive(m_router, packet, header);
 }
 
 void

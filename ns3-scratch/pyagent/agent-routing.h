@@ -12,8 +12,8 @@ class Forwarder
   public:
     virtual ~Forwarder() = default;
 
-    /** A packet has crossed a link to \p router. */
-    virtual void Receive(int32_t router, Ptr<const Packet> packet, const Ipv4Header& header) = 0;
+    /** A packet has crossed a link to \p router. \return false if it is dropped here. */
+    virtual bool Receive(int32_t router, Ptr<const Packet> packet, const Ipv4Header& header) = 0;
 
     /** A transport protocol of \p router wants to send. \return its route, or none. */
     virtual Ptr<Ipv4Route> Originate(int32_t router,

@@ -18,6 +18,7 @@ ContinuousEpisode::ContinuousEpisode(const Scenario& scenario, Settings settings
       m_table(scenario),
       m_born(m_used.size()),
       m_generated(m_used.size()),
+      m_dropped(m_used.size()),
       m_refused(m_used.size()),
       m_sentBefore(scenario.ports.size()),
       m_sent(scenario.ports.size()),
@@ -51,8 +52,9 @@ ContinuousEpisode::ObservationSpace(const Scenario& scenario, uint32_t most)
     const uint32_t ports = scenario.ports.size();
     return {{"slot", 1},
             {"buffers", routers},
-            {"routers", 3 * routers},
-            {"ports", 4 * ports},
+            {"routers", 4 * routers},
+            {"ports", 3 * ports},
+            {"sent", ports, true},
             {"queued", 6 * most},
             {"finished", 8 * most},
             {"latencies", most, true},
@@ -78,10 +80,19 @@ ContinuousEpisode::BeginSlot()
     const bool counted = m_slot > m_scenario.warmupSlots && m_slot <= m_scenario.trafficSlots;
     for (size_t port = 0; port < m_discs.size(); ++port)
     {
-        const uint64_t now = m_discs[port]->sentBytes;
-        const uint64_t before = std::exchange(m_sentBefore[port], now);
-        m_sent[port] = now / m_scenario.packetBytes - before / m_scenario.packetBytes;
-        m_carried[port] += counted ? 1.0 * (now - before) / m_scenario.packetBytes : 0;
+        // A packet that is being sent counts in part, so that a slow link's use is not all or none.
+        const InputQueueDisc& disc = *m_discs[port];
+        const double partial =
+            m_topology.SlotsOf(disc.GetSendingTime()) * m_scenario.ports[port].rate;
+        const double now = 1.0 * disc.sentBytes / m_scenario.packetBytes + partial;
+        m_sent[port] = std::max(0.0, now - std::exchange(m_sentBefore[port], now));
+        m_carried[port] += counted ? m_sent[port] : 0;
+    }
+    if (m_slot == m_scenario.warmupSlots && !m_settings.flowMonitorFile.empty())
+    {
+        // Its probes follow only the packets that are sent from now on.
+        m_flowMonitorHelper = std::make_unique<FlowMonitorHelper>();
+        Monitor(m_flowMonitorHelper->InstallAll());
     }
 }
 
@@ -154,16 +165,13 @@ ContinuousEpisode::Originate(int32_t router, Ptr<Packet> packet, const Ipv4Heade
         // TCP asks which source address a new connection will have.
         return m_topology.ports[m_scenario.routerPorts[router].front()].route;
     }
-    if (JourneyTag tag; packet->PeekPacketTag(tag))
-    {
-        return nullptr; // IPv4 asks again for a segment that TCP found no route for
-    }
+    NoteActivity();
     Journey& journey = m_journeys.Begin(*packet);
     journey.source = journey.router = router;
     journey.destination = m_topology.RouterAt(header.GetDestination());
     journey.birthSlot = m_slot;
     journey.birth = Simulator::Now();
-    journey.flow = router * m_used.size() + journey.destination;
+    journey.flow = (router << 16) + journey.destination;
     if (header.GetProtocol() == TcpL4Protocol::PROT_NUMBER)
     {
         NoteSegment(journey, *packet, header);
@@ -171,7 +179,9 @@ ContinuousEpisode::Originate(int32_t router, Ptr<Packet> packet, const Ipv4Heade
     m_inFlight += journey.counts;
     m_born[router] += journey.counts;
     m_generated[router] += journey.counts && m_slot >= m_scenario.warmupSlots;
-    return ChooseRoute(journey, header, 0);
+    // A packet without a route is dropped by way of the loopback, so that ns-3's traces see it.
+    Ptr<Ipv4Route> route = ChooseRoute(journey, header, 0);
+    return route ? route : m_topology.routers[router].loopback;
 }
 
 void
@@ -197,13 +207,14 @@ ContinuousEpisode::NoteSegment(Journey& journey, const Packet& segment, const Ip
     }
 }
 
-void
+bool
 ContinuousEpisode::Receive(int32_t router, Ptr<const Packet> packet, const Ipv4Header& header)
 {
+    NoteActivity();
     Journey* found = m_journeys.Find(*packet);
     if (!found)
     {
-        return; // it was on the link when that failed
+        return false; // it had no route at its source, or was on a link when that failed
     }
     Journey& journey = *found;
     const int32_t input = m_scenario.FarInput(journey.port);
@@ -218,15 +229,19 @@ ContinuousEpisode::Receive(int32_t router, Ptr<const Packet> packet, const Ipv4H
         }
         Finish(journey, DELIVERED);
         routing->Deliver(packet, header, input);
+        return true;
     }
-    else if (journey.hops >= m_scenario.hopLimit)
+    if (journey.hops >= m_scenario.hopLimit)
     {
         Finish(journey, HOP_LIMIT);
+        return false;
     }
-    else if (Ptr<Ipv4Route> route = ChooseRoute(journey, header, input))
+    Ptr<Ipv4Route> route = ChooseRoute(journey, header, input);
+    if (route)
     {
         routing->Forward(route, packet, header);
     }
+    return route != nullptr;
 }
 
 Ptr<Ipv4Route>
@@ -235,7 +250,10 @@ ContinuousEpisode::ChooseRoute(Journey& journey, const Ipv4Header& header, int32
     Ptr<Ipv4Route> route;
     if (m_settings.ospf)
     {
-        route = m_topology.routers[journey.router].routing->AskOspf(header);
+        if (m_topology.OspfReaches(journey.router, journey.destination))
+        {
+            route = m_topology.routers[journey.router].routing->AskOspf(header);
+        }
         journey.port = m_topology.PortOf(route);
     }
     else if ((journey.port = PickPort(journey)) != NONE)
@@ -265,7 +283,7 @@ ContinuousEpisode::PickPort(const Journey& journey)
     }
     const bool hashed = m_table.split == ForwardingTable::FLOW ||
                         (m_table.split == ForwardingTable::CONNECTION && journey.isTcp);
-    const uint64_t salt = uint64_t{m_settings.seed} << 32 | journey.router << 8;
+    const uint64_t salt = (uint64_t{m_settings.seed} << 16) + journey.router;
     const double draw = hashed ? ForwardingTable::Hash(journey.flow, salt) : m_draws->GetValue();
     return m_table.Pick(journey.router, journey.source, journey.destination, draw);
 }
@@ -279,8 +297,8 @@ ContinuousEpisode::Finish(Journey& journey, Fate fate)
         m_finished.insert(
             m_finished.end(),
             {j.number, m_slot, j.router, fate, j.hops, j.source, j.destination, j.birthSlot});
-        m_latencies.push_back((Simulator::Now() - j.birth).GetDouble() /
-                              m_topology.TimeOf(1).GetDouble());
+        m_latencies.push_back(m_topology.SlotsOf(Simulator::Now() - j.birth));
+        m_dropped[j.router] += fate != DELIVERED;
         ++(fate == DELIVERED ? delivered : dropped);
         --m_inFlight;
     }
@@ -318,18 +336,19 @@ ContinuousEpisode::Describe(Fields& observation)
     Hand(m_finished, observation.ints["finished"]);
     observation.reals["latencies"] = std::exchange(m_latencies, {});
     Ints& routers = observation.ints["routers"];
-    for (Ints* counts : {&m_born, &m_refused, &m_generated})
+    for (Ints* counts : {&m_born, &m_dropped, &m_refused, &m_generated})
     {
         routers.insert(routers.end(), counts->begin(), counts->end());
         std::fill(counts->begin(), counts->end(), 0);
     }
+    observation.reals["sent"] = m_sent;
     Ints& ports = observation.ints["ports"];
     Ints& queued = observation.ints["queued"];
     for (int32_t port = 0; port < static_cast<int32_t>(m_discs.size()); ++port)
     {
         const InputQueueDisc& disc = *m_discs[port];
         const int32_t backlog = disc.GetNPackets();
-        ports.insert(ports.end(), {m_topology.ports[port].up, backlog, m_sent[port], disc.served});
+        ports.insert(ports.end(), {m_topology.ports[port].up, backlog, disc.served});
         if (m_reportsQueues && backlog > 0)
         {
             for (const auto& entry : disc.GetEntries())

@@ -4,6 +4,8 @@
 #include "input-queue-disc.h"
 #include "journey.h"
 
+#include "ns3/flow-monitor-helper.h"
+
 #include <optional>
 
 namespace ns3::pyagent
@@ -23,7 +25,7 @@ class ContinuousEpisode : public Episode
     static DictSpace ObservationSpace(const Scenario& scenario, uint32_t most);
     static DictSpace ActionSpace(const Scenario& scenario);
 
-    void Receive(int32_t router, Ptr<const Packet> packet, const Ipv4Header& header) override;
+    bool Receive(int32_t router, Ptr<const Packet> packet, const Ipv4Header& header) override;
     Ptr<Ipv4Route> Originate(int32_t router, Ptr<Packet> packet, const Ipv4Header& header) override;
 
   private:
@@ -52,12 +54,14 @@ class ContinuousEpisode : public Episode
     bool m_reportsQueues = false;
     Ints m_born;      //!< by router, since the last observation
     Ints m_generated; //!< those of them born after the warm-up
-    Ints m_refused;   //!< by router, since the last observation
+    Ints m_dropped;   //!< by router, since the last observation
+    Ints m_refused;   //!< those of them that found the buffer full
     Ints m_finished;
     Reals m_latencies;
-    std::vector<uint64_t> m_sentBefore; //!< bytes by port, when the last slot began
-    Ints m_sent;
+    Reals m_sentBefore; //!< packets by port, when the last slot began
+    Reals m_sent;
     Reals m_carried;
+    std::unique_ptr<FlowMonitorHelper> m_flowMonitorHelper;
 };
 
 } // namespace ns3::pyagent

@@ -3,8 +3,25 @@
 #include "ns3/inet-socket-address.h"
 #include "ns3/simulator.h"
 
+#include <algorithm>
+#include <cmath>
+#include <functional>
+#include <utility>
+
 namespace ns3::pyagent
 {
+namespace
+{
+
+constexpr int32_t QUIET_SLOTS = 256;
+
+void
+StopSimulator()
+{
+    Simulator::Stop();
+}
+
+} // namespace
 
 Episode::Episode(const Scenario& scenario, Settings settings)
     : m_scenario(scenario),
@@ -20,25 +37,22 @@ Episode::Episode(const Scenario& scenario, Settings settings)
     }
     if (!m_settings.pcapPrefix.empty())
     {
-        m_topology.EnablePcap(m_settings.pcapPrefix);
+        m_capture.emplace(m_settings.pcapPrefix);
+        for (const auto& port : m_topology.ports)
+        {
+            m_capture->Add(port.device);
+        }
     }
 }
 
 Episode::~Episode()
 {
-    m_flowMonitor.reset();
     Simulator::Destroy();
 }
 
 void
 Episode::Start()
 {
-    // Only now, so that it finds the queue discs, and sees their drops.
-    if (!m_settings.flowMonitorFile.empty())
-    {
-        m_flowMonitor = std::make_unique<FlowMonitorHelper>();
-        m_flowMonitor->InstallAll()->StartRightNow();
-    }
     // Let ns-3 initialise the nodes.
     Simulator::Stop(Time(0));
     Simulator::Run();
@@ -60,11 +74,56 @@ Episode::Step(Fields action)
         Act(action);
         Require(action.ints.empty() && action.reals.empty(),
                 "the action has an unknown key or type");
-        Simulator::Stop(m_topology.TimeOf(1));
+        m_slotEnd = Simulator::Schedule(m_topology.TimeOf(SlotsToRun()), &StopSimulator);
         Simulator::Run();
-        ++m_slot;
+        m_slot = std::llround(m_topology.SlotsOf(Simulator::Now()));
         EnterSlot();
     }
+}
+
+int32_t
+Episode::SlotsToRun()
+{
+    // In the drain, TCP may wait for seconds on a timer. Those slots need no agent.
+    m_isAsleep = m_slot >= std::max(m_scenario.trafficSlots, m_lastActivity + QUIET_SLOTS) &&
+                 m_scenario.continuous &&
+                 std::all_of(m_used.begin(), m_used.end(), std::logical_not());
+    if (!m_isAsleep)
+    {
+        return 1;
+    }
+    const auto& changes = m_settings.linkChanges;
+    int32_t until = m_scenario.trafficSlots + m_scenario.drainSlots;
+    if (m_nextChange < changes.size())
+    {
+        until = std::min(until, changes[m_nextChange].slot);
+    }
+    if (m_nextConvergence < m_nextChange)
+    {
+        until = std::min(until, changes[m_nextConvergence].slot + m_scenario.reconvergence);
+    }
+    return until - m_slot;
+}
+
+void
+Episode::NoteActivity()
+{
+    if (std::exchange(m_isAsleep, false))
+    {
+        m_slot = m_topology.SlotsOf(Simulator::Now());
+        Simulator::Remove(m_slotEnd);
+        Simulator::Stop(m_topology.TimeOf(m_slot + 1) - Simulator::Now());
+    }
+    m_lastActivity = m_slot;
+}
+
+void
+Episode::Monitor(Ptr<FlowMonitor> monitor)
+{
+    m_flowMonitor = monitor;
+    // However long a packet waits, it is not lost.
+    monitor->SetAttribute("MaxPerHopDelay", TimeValue(Time::Max()));
+    monitor->StartRightNow();
 }
 
 Fields
@@ -74,8 +133,13 @@ Episode::Observe()
     observation.ints["slot"] = {m_slot};
     observation.ints["buffers"] = m_used;
     Describe(observation);
+    if (m_capture && IsOver())
+    {
+        m_capture->Flush();
+    }
     if (m_flowMonitor && IsOver())
     {
+        m_flowMonitor->CheckForLostPackets(Time(0));
         m_flowMonitor->SerializeToXmlFile(m_settings.flowMonitorFile, true, true);
     }
     return observation;

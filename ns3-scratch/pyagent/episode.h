@@ -1,9 +1,10 @@
 #pragma once
 
+#include "capture.h"
 #include "gym-bridge.h"
 #include "topology.h"
 
-#include "ns3/flow-monitor-helper.h"
+#include "ns3/flow-monitor.h"
 #include "ns3/socket.h"
 
 namespace ns3::pyagent
@@ -59,6 +60,11 @@ class Episode : public Forwarder
     /** The destination's UDP socket has received a datagram. */
     virtual void Consume(Ptr<Packet> datagram) = 0;
 
+    /** A packet has been sent or received. */
+    void NoteActivity();
+    /** Start this monitor, and write its XML when the episode is over. */
+    void Monitor(Ptr<FlowMonitor> monitor);
+
     static Ints Take(Fields& action, const std::string& key);
     /** Move a list that has grown since the last observation into this one. */
     static void Hand(Ints& list, Ints& field);
@@ -71,11 +77,16 @@ class Episode : public Forwarder
 
   private:
     void EnterSlot();
+    int32_t SlotsToRun();
     void ReadSocket(Ptr<Socket> socket);
 
     size_t m_nextChange = 0;
     size_t m_nextConvergence = 0;
-    std::unique_ptr<FlowMonitorHelper> m_flowMonitor;
+    int32_t m_lastActivity = 0; //!< a slot
+    bool m_isAsleep = false;
+    EventId m_slotEnd;
+    Ptr<FlowMonitor> m_flowMonitor;
+    std::optional<Capture> m_capture;
 };
 
 } // namespace ns3::pyagent

@@ -67,7 +67,7 @@ ForwardingTable::Hash(uint64_t flow, uint64_t salt)
     uint64_t mixed = flow;
     for (int round = 0; round < 3; ++round)
     {
-        mixed = (mixed + salt + round) * 0x9E3779B97F4A7C15ULL;
+        mixed = (mixed + salt) * 0x9E3779B97F4A7C15ULL;
         mixed ^= mixed >> 31;
     }
     return std::ldexp(static_cast<double>(mixed >> 11), -53);

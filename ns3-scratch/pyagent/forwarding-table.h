@@ -27,7 +27,10 @@ class ForwardingTable
     /** The port on which \p draw, in [0, 1), falls; NONE if no port has weight. */
     int32_t Pick(int32_t router, int32_t source, int32_t destination, double draw) const;
 
-    /** A flow's fixed draw. The salt keeps one router's choice from deciding the next one's. */
+    /**
+     * A flow's fixed draw, as in pyagent.routing.static. The salt keeps one router's choice from
+     * deciding the next one's.
+     */
     static double Hash(uint64_t flow, uint64_t salt);
 
     Split split = FLOWLET;

@@ -75,6 +75,12 @@ InputQueueDisc::GetEntries() const
     return entries;
 }
 
+Time
+InputQueueDisc::GetSendingTime() const
+{
+    return m_deviceIsBusy ? Simulator::Now() - m_sendingSince : Time(0);
+}
+
 bool
 InputQueueDisc::DoEnqueue(Ptr<QueueDiscItem> item)
 {
@@ -96,6 +102,7 @@ InputQueueDisc::DoDequeue()
         return nullptr;
     }
     m_deviceIsBusy = true;
+    m_sendingSince = Simulator::Now();
     served = PickInput();
     return Remove(served);
 }

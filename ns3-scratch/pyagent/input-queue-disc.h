@@ -54,6 +54,9 @@ class InputQueueDisc : public QueueDisc
     /** What it holds, in order of joining. */
     std::vector<Entry> GetEntries() const;
 
+    /** How long the device has been sending its present packet. */
+    Time GetSendingTime() const;
+
     uint64_t sentBytes = 0;
     int32_t served = -1; //!< the input served last
 
@@ -75,6 +78,7 @@ class InputQueueDisc : public QueueDisc
     Entry m_announced{};
     uint64_t m_joined = 0;
     bool m_deviceIsBusy = false;
+    Time m_sendingSince;
 };
 
 } // namespace ns3::pyagent

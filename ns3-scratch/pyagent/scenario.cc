@@ -61,7 +61,8 @@ Scenario::Read(const std::string& path)
     ReadLine(file, "reconvergence", s.reconvergence);
     ReadLine(file, "on_off", s.onSlots, s.offSlots);
     ReadLine(file, "tcp", s.tcpShare, s.tcpMeanBytes, s.tcpShape, s.tcpType);
-    Require(s.slotSeconds >= 1e-7 && s.packetBytes >= 64 && s.trafficSlots > 0 && s.onSlots > 0 &&
+    Require(s.slotSeconds >= 1e-7 && s.packetBytes >= 64 &&
+                IsIndex(s.warmupSlots, s.trafficSlots) && s.onSlots > 0 &&
                 IsIndex(s.hopLimit, 256) && s.reconvergence >= 0,
             "a setting of the scenario is out of range");
 
@@ -75,7 +76,7 @@ Scenario::Read(const std::string& path)
     ReadSection(file, "ports", s.ports, [&](PortSpec& port) {
         readEnds(port.origin, port.target);
         ReadValues(file, port.rate, port.delay, port.cost);
-        Require(s.continuous ? port.rate > 0 && port.delay >= 0 : port.rate >= 1 && port.delay >= 1,
+        Require(port.rate > 0 && port.delay >= (s.continuous ? 0 : 1),
                 "a port's rate or delay is out of range");
         port.rank = s.routerPorts[port.origin].size();
         s.routerPorts[port.origin].push_back(s.ports.size() - 1);

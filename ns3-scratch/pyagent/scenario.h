@@ -5,7 +5,7 @@
 namespace ns3::pyagent
 {
 
-/** Link l is ports 2l and 2l + 1. In slotted timing, rates and delays are whole. */
+/** Link l is ports 2l and 2l + 1. In slotted timing, delays are whole. */
 struct PortSpec
 {
     int32_t origin;

@@ -69,6 +69,10 @@ SlottedEpisode::SlottedEpisode(const Scenario& scenario, Settings settings, Ints
       m_intactOspf(intactOspf),
       m_ports(scenario.ports.size())
 {
+    if (!m_settings.flowMonitorFile.empty())
+    {
+        Monitor(m_monitor.emplace(scenario, m_topology).monitor);
+    }
 }
 
 DictSpace
@@ -89,7 +93,7 @@ SlottedEpisode::ActionSpace(uint32_t most)
     return {{"next_hops", most}, {"start", most}};
 }
 
-void
+bool
 SlottedEpisode::Receive(int32_t, Ptr<const Packet> packet, const Ipv4Header& header)
 {
     // A task that a failure cut is gone, though its packets may still come.
@@ -102,6 +106,7 @@ SlottedEpisode::Receive(int32_t, Ptr<const Packet> packet, const Ipv4Header& hea
             m_arrived.push_back(task.number);
         }
     }
+    return true;
 }
 
 Ptr<Ipv4Route>
@@ -144,6 +149,10 @@ SlottedEpisode::CreateTask(const Birth& birth)
     task.destination = birth.destination;
     task.size = birth.size;
     task.router = birth.source;
+    if (m_monitor && m_slot >= m_scenario.warmupSlots)
+    {
+        m_monitor->NoteBirth(task.number, birth);
+    }
     return task;
 }
 
@@ -172,6 +181,10 @@ SlottedEpisode::Admit(Task& task)
     {
         m_used[task.router] += task.size;
         m_waiting.push_back(&task);
+        if (m_monitor && task.hops > 0)
+        {
+            m_monitor->NoteForwarding(task.number, task.router);
+        }
         TaskHeader header;
         header.number = task.number;
         const uint32_t headers = PPP_AND_IP_BYTES + UDP_BYTES + header.GetSerializedSize();
@@ -257,7 +270,8 @@ void
 SlottedEpisode::Send(int32_t index)
 {
     PortQueues& port = m_ports[index];
-    for (auto budget = static_cast<int32_t>(m_scenario.ports[index].rate); budget > 0; --budget)
+    const double rate = m_scenario.ports[index].rate;
+    for (int64_t room = int64_t((m_slot + 1) * rate) - int64_t(m_slot * rate); room > 0; --room)
     {
         if (port.planned.empty())
         {
@@ -303,6 +317,10 @@ SlottedEpisode::Finish(Task& task, Fate fate)
 {
     m_finished.insert(m_finished.end(), {task.number, m_slot, task.router, fate, task.hops});
     (fate == DELIVERED ? delivered : dropped) += task.size;
+    if (m_monitor)
+    {
+        m_monitor->NoteEnd(task.number, task.router, fate);
+    }
     m_tasks.erase(int32_t{task.number});
 }
 

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "episode.h"
+#include "task-monitor.h"
 #include "traffic.h"
 
 #include <deque>
@@ -24,7 +25,7 @@ class SlottedEpisode : public Episode
     static DictSpace ObservationSpace(const Scenario& scenario, uint32_t most);
     static DictSpace ActionSpace(uint32_t most);
 
-    void Receive(int32_t router, Ptr<const Packet> packet, const Ipv4Header& header) override;
+    bool Receive(int32_t router, Ptr<const Packet> packet, const Ipv4Header& header) override;
     Ptr<Ipv4Route> Originate(int32_t router, Ptr<Packet> packet, const Ipv4Header& header) override;
 
   private:
@@ -83,6 +84,7 @@ class SlottedEpisode : public Episode
     std::vector<Task*> m_waiting;
     Ints m_born;
     Ints m_finished;
+    std::optional<TaskMonitor> m_monitor;
 };
 
 } // namespace ns3::pyagent

@@ -18,6 +18,9 @@ namespace
 
 constexpr uint32_t TCP_BYTES = 32;   // with timestamps
 constexpr double LARGEST_SIZE = 1e3; // times the mean
+constexpr const char* BBR = "ns3::TcpBbr";
+constexpr uint32_t CONNECTION_ATTEMPTS = 7;
+constexpr uint32_t LARGEST_WINDOW = 65535 << 14; // so that no path is too long and fast for it
 
 /** Linux's values, where ns-3's defaults are those of older standards. */
 void
@@ -25,9 +28,11 @@ ConfigureTcp(uint32_t segmentBytes, bool pacing)
 {
     Config::SetDefault("ns3::TcpSocket::SegmentSize", UintegerValue(segmentBytes));
     Config::SetDefault("ns3::TcpSocket::InitialCwnd", UintegerValue(10));
-    Config::SetDefault("ns3::TcpSocket::SndBufSize", UintegerValue(4 << 20));
-    Config::SetDefault("ns3::TcpSocket::RcvBufSize", UintegerValue(4 << 20));
+    Config::SetDefault("ns3::TcpSocket::SndBufSize", UintegerValue(LARGEST_WINDOW));
+    Config::SetDefault("ns3::TcpSocket::RcvBufSize", UintegerValue(LARGEST_WINDOW));
     Config::SetDefault("ns3::TcpSocket::ConnTimeout", TimeValue(Seconds(1)));
+    Config::SetDefault("ns3::TcpSocket::ConnCount", UintegerValue(CONNECTION_ATTEMPTS));
+    Config::SetDefault("ns3::TcpSocket::DataRetries", UintegerValue(15));
     Config::SetDefault("ns3::TcpSocket::DelAckTimeout", TimeValue(MilliSeconds(40)));
     Config::SetDefault("ns3::TcpSocketBase::MinRto", TimeValue(MilliSeconds(200)));
     Config::SetDefault("ns3::TcpSocketState::EnablePacing", BooleanValue(pacing));
@@ -70,7 +75,7 @@ TcpTransfers::TcpTransfers(const Scenario& scenario, Topology& topology)
                false),
       m_uniform(CreateUniform(STREAM_SIZES))
 {
-    ConfigureTcp(m_segmentBytes, scenario.tcpType == "ns3::TcpBbr");
+    ConfigureTcp(m_segmentBytes, scenario.tcpType == BBR);
     for (const auto& router : topology.routers)
     {
         auto tcp = router.node->GetObject<TcpL4Protocol>();
@@ -103,12 +108,12 @@ TcpTransfers::BeginSlot(int32_t slot)
         transfer.bytes = std::ceil(std::min(bytes, largest));
         transfer.start = Simulator::Now() + wait;
         ++unfinished;
-        Simulator::Schedule(wait, &TcpTransfers::Start, this, birth, &transfer);
+        Simulator::Schedule(wait, &TcpTransfers::Start, this, birth, &transfer, 0);
     }
 }
 
 void
-TcpTransfers::Start(Birth birth, Transfer* transfer)
+TcpTransfers::Start(Birth birth, Transfer* transfer, uint32_t attempt)
 {
     const Topology::Router& source = m_topology.routers[birth.source];
     Ptr<Socket> socket = source.node->GetObject<TcpL4Protocol>()->CreateSocket();
@@ -117,6 +122,20 @@ TcpTransfers::Start(Birth birth, Transfer* transfer)
     socket->GetSockName(local);
     m_bySender[{source.address, InetSocketAddress::ConvertFrom(local).GetPort()}] = transfer;
     transfer->sender = socket;
+    if (m_scenario.tcpType == BBR)
+    {
+        // After a lost SYN, ns-3 takes the whole wait for a round trip, and BBR then crawls for
+        // seconds. A new socket sends the same SYN at the same time, and measures afresh.
+        socket->SetAttribute("ConnCount", UintegerValue(1));
+        socket->SetAttribute("ConnTimeout", TimeValue(Seconds(1 << attempt)));
+        auto retry = [=, this](Ptr<Socket>) {
+            if (attempt + 1 < CONNECTION_ATTEMPTS)
+            {
+                Simulator::ScheduleNow(&TcpTransfers::Start, this, birth, transfer, attempt + 1);
+            }
+        };
+        socket->SetConnectCallback({}, Callback<void, Ptr<Socket>>(retry));
+    }
     socket->SetSendCallback(MakeBoundCallback(&TcpTransfers::Write, transfer));
     socket->Connect(InetSocketAddress(m_topology.routers[birth.destination].address, TCP_PORT));
 }

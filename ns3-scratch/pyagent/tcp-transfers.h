@@ -49,7 +49,7 @@ class TcpTransfers
     size_t unfinished = 0;
 
   private:
-    void Start(Birth birth, Transfer* transfer);
+    void Start(Birth birth, Transfer* transfer, uint32_t attempt);
     void Accept(Ptr<Socket> socket, const Address& from);
     static void Write(Transfer* transfer, Ptr<Socket> socket, uint32_t room);
     static void Read(TcpTransfers* self, Transfer* transfer, Ptr<Socket> socket);

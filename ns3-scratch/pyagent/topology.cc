@@ -7,7 +7,6 @@
 #include "ns3/ipv4-global-routing-helper.h"
 #include "ns3/ipv4-l3-protocol.h"
 #include "ns3/point-to-point-channel.h"
-#include "ns3/point-to-point-helper.h"
 #include "ns3/tcp-l4-protocol.h"
 #include "ns3/traffic-control-layer.h"
 #include "ns3/uinteger.h"
@@ -98,6 +97,10 @@ Topology::AddRouter(Forwarder* forwarder)
     {
         router.address = AddressOf(own.front());
     }
+    router.loopback = Create<Ipv4Route>();
+    router.loopback->SetSource(router.address);
+    router.loopback->SetGateway(Ipv4Address::GetLoopback());
+    router.loopback->SetOutputDevice(ipv4->GetNetDevice(0));
 }
 
 void
@@ -110,7 +113,8 @@ Topology::AddPort(Ptr<PointToPointChannel> channel)
 
     // The device's queue takes one slot's packets. Any backlog stays in the port's own queues.
     auto queue = CreateObject<DropTailQueue<Packet>>();
-    queue->SetMaxSize(QueueSize(QueueSizeUnit::PACKETS, m_scenario.continuous ? 1 : spec.rate));
+    queue->SetMaxSize(
+        QueueSize(QueueSizeUnit::PACKETS, m_scenario.continuous ? 1 : std::ceil(spec.rate)));
     port.device = CreateObject<PointToPointNetDevice>();
     port.device->SetAddress(Mac48Address::Allocate());
     port.device->SetMtu(m_scenario.packetBytes + 100); // room for TCP's options
@@ -140,7 +144,8 @@ Topology::RateOf(const PortSpec& port) const
     {
         return DataRate(std::max(1LL, std::llround(bits * port.rate / m_scenario.slotSeconds)));
     }
-    const double nanoseconds = std::floor(SENDING_SHARE * m_scenario.slotSeconds * 1e9 / port.rate);
+    const double nanoseconds =
+        std::floor(SENDING_SHARE * m_scenario.slotSeconds * 1e9 / std::ceil(port.rate));
     return DataRate(std::ceil(bits * 1e9 / std::max(nanoseconds, 0.1)));
 }
 
@@ -188,6 +193,12 @@ Topology::TimeOf(double slots) const
     return NanoSeconds(whole * slot + std::llround((slots - whole) * slot));
 }
 
+double
+Topology::SlotsOf(Time time) const
+{
+    return time.GetDouble() / TimeOf(1).GetDouble();
+}
+
 void
 Topology::SetLink(int32_t link, bool up)
 {
@@ -215,6 +226,39 @@ Topology::ComputeOspf()
         }
     }
     Ipv4GlobalRoutingHelper::RecomputeRoutingTables();
+    FindParts();
+}
+
+void
+Topology::FindParts()
+{
+    m_parts.assign(routers.size(), NONE);
+    for (int32_t first = 0; first < static_cast<int32_t>(routers.size()); ++first)
+    {
+        for (Ints open{first}; !open.empty();)
+        {
+            const int32_t router = open.back();
+            open.pop_back();
+            if (m_parts[router] != NONE)
+            {
+                continue;
+            }
+            m_parts[router] = first;
+            for (int32_t port : m_scenario.routerPorts[router])
+            {
+                if (ports[port].up)
+                {
+                    open.push_back(m_scenario.ports[port].target);
+                }
+            }
+        }
+    }
+}
+
+bool
+Topology::OspfReaches(int32_t from, int32_t to) const
+{
+    return m_parts[from] == m_parts[to];
 }
 
 Ints
@@ -228,37 +272,14 @@ Topology::ReadOspf() const
     {
         for (size_t to = 0; to < count; ++to)
         {
-            if (to != from && !m_scenario.routerPorts[to].empty())
+            if (to != from && OspfReaches(from, to))
             {
                 header.SetDestination(routers[to].address);
                 table[from * count + to] = PortOf(routers[from].routing->AskOspf(header));
             }
         }
     }
-    // ns-3 gives a router with one link a default route, also to where nothing leads.
-    for (size_t to = 0; to < count; ++to)
-    {
-        for (size_t from = 0; from < count; ++from)
-        {
-            int32_t& port = table[from * count + to];
-            if (const size_t next = port == NONE ? to : m_scenario.ports[port].target; next != to)
-            {
-                const int32_t onward = table[next * count + to];
-                port = onward == NONE || onward == (port ^ 1) ? NONE : port;
-            }
-        }
-    }
     return table;
-}
-
-void
-Topology::EnablePcap(const std::string& prefix) const
-{
-    PointToPointHelper helper;
-    for (const Port& port : ports)
-    {
-        helper.EnablePcap(prefix, port.device);
-    }
 }
 
 } // namespace ns3::pyagent

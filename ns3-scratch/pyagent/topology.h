@@ -26,6 +26,7 @@ class Topology
         Ptr<Node> node;
         Ptr<AgentRouting> routing;
         Ptr<UdpL4Protocol> udp;
+        Ptr<Ipv4Route> loopback;
         Ipv4Address address; //!< that of its first port
     };
 
@@ -45,14 +46,15 @@ class Topology
     int32_t PortOf(Ptr<Ipv4Route> route) const;
     /** The start of a slot, or a span of slots. */
     Time TimeOf(double slots) const;
+    double SlotsOf(Time time) const;
 
     void SetLink(int32_t link, bool up);
     /** Run ns-3's global routing on the links that are up. */
     void ComputeOspf();
+    /** Whether it found a path. A router with one link has a default route even where not. */
+    bool OspfReaches(int32_t from, int32_t to) const;
     /** The ports that it chose, by router and destination. */
     Ints ReadOspf() const;
-    /** Write PREFIX-ROUTER-INTERFACE.pcap for each port. */
-    void EnablePcap(const std::string& prefix) const;
 
     std::vector<Router> routers;
     std::vector<Port> ports;
@@ -61,8 +63,10 @@ class Topology
     void AddRouter(Forwarder* forwarder);
     void AddPort(Ptr<PointToPointChannel> channel);
     DataRate RateOf(const PortSpec& port) const;
+    void FindParts();
 
     const Scenario& m_scenario;
+    Ints m_parts; //!< by router: the first router of its connected part, when OSPF was computed
 };
 
 } // namespace ns3::pyagent

@@ -39,7 +39,9 @@ Traffic::Draw(int32_t slot)
     }
 
     const size_t listed = s.bursts.size();
-    if (const size_t period = slot * s.periods / s.trafficSlots; period != m_period)
+    const size_t measured = std::max(0, slot - s.warmupSlots);
+    if (const size_t period = measured * s.periods / (s.trafficSlots - s.warmupSlots);
+        period != m_period)
     {
         m_period = period;
         m_cumulative.assign(1, 0);

@@ -2,6 +2,7 @@
 
 import contextlib
 import logging
+import re
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import as_completed
 from dataclasses import replace
@@ -12,6 +13,7 @@ from pyagent.errors import InputError, unknown
 from pyagent.experiment.job import Job, Options, hops_per_packet, job_results, run_job
 from pyagent.experiment.registry import Spec
 from pyagent.experiment.results import Result
+from pyagent.experiment.versions import ns3_version
 from pyagent.experiment.workers import core_count, local_workers
 from pyagent.scenario.bound import bound
 from pyagent.scenario.model import Scenario
@@ -27,6 +29,7 @@ DEFAULT_ROUTERS = ("ospf", "ecmp", "ospf-te", "queue-aware", "graph-rl")
 DEFAULT_SEEDS = 5
 WORTH_WORKERS_SECONDS = 4.0
 LONG_RUN_SECONDS = 20.0
+FIRST_SOUND_BBR = 42  # ns-3.42
 
 Policies = Sequence[str | type[Policy]]
 
@@ -53,6 +56,7 @@ def plan(
     for scenario in scenarios:
         if options.backend == "mock":
             Mock.check(scenario)
+        _check_bbr(scenario)
         usual = scenario.routers or (
             ("ospf",) if schedulers or scenario.schedulers else DEFAULT_ROUTERS
         )
@@ -149,6 +153,17 @@ def _check(
             if known
             else f"no policy here is trained, so {key!r} sets nothing"
         )
+
+
+def _check_bbr(scenario: Scenario) -> None:
+    if scenario.traffic.tcp and scenario.traffic.tcp.congestion_control == "bbr":
+        found = re.fullmatch(r"3\.(\d+)", ns3_version())
+        if found and int(found[1]) < FIRST_SOUND_BBR:
+            raise InputError(
+                f"the BBR of ns-{found[0]} stalls some transfers at a few kbit/s. Use "
+                f"ns-3.{FIRST_SOUND_BBR} or later: run `pip install --no-deps ns3==3.44.post0`, "
+                "and set PYAGENT_NS3=wheel"
+            )
 
 
 def _warn_of_overload(scenario: Scenario, worth_solving: bool) -> None:

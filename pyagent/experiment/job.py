@@ -10,6 +10,7 @@ from pyagent.errors import RunError
 from pyagent.experiment import results
 from pyagent.experiment.registry import Spec, default_policy
 from pyagent.experiment.results import Result
+from pyagent.experiment.versions import ns3_version
 from pyagent.learning.training import Curve, Training
 from pyagent.scenario import paths
 from pyagent.scenario.model import Scenario
@@ -94,6 +95,7 @@ def job_results(job: Job, progress: Progress | None = None) -> Iterator[Result]:
             "backend": options.backend,
             "timing": scenario.timing,
             "slot_ms": scenario.network.slot_seconds * 1e3,
+            **({"ns3_version": ns3_version()} if scenario.traffic.tcp else {}),
             **results.measures(metrics),
             "replaced_share": _replaced_share(policies),
             **router.remarks(metrics),

@@ -1,12 +1,12 @@
 """A run's results: a row of plain values, and the detail that a report draws."""
 
+from itertools import pairwise
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from pyagent.arrays import Floats
 from pyagent.sim.metrics import Metrics
-from pyagent.sim.simulator import DRAIN_SLOTS
 from pyagent.sim.state import FATES
 
 Row = dict[str, Any]
@@ -41,13 +41,14 @@ def measures(metrics: Metrics) -> Row:
             for key in ("generated", "delivered", "dropped", "in_flight")
         },
         "loss_rate": metrics.loss_rate,
-        "throughput": metrics.total("delivered") / metrics.counted_slots,
+        "throughput": metrics.throughput / metrics.scenario.network.scale,
         "congestion_probability": metrics.congestion_probability,
         **{key: value if tasks else None for key, value in over_delivered.items()},
         "busiest_link_use": float(use.max())
         if np.isfinite(metrics.scenario.network.rate).any()
         else None,
-        "packet_hops": int(metrics.carried.sum()),
+        "drift": _drift(metrics),
+        "packet_hops": round(metrics.carried.sum()),
         **{
             f"dropped_{fate}": int(count)
             for fate, count in zip(FATES[1:], metrics.drops.sum(axis=0)[1:], strict=True)
@@ -59,8 +60,8 @@ def measures(metrics: Metrics) -> Row:
 def link_use(metrics: Metrics) -> Floats:
     """[port] the share of its capacity that was used; 0 where that is unlimited."""
     network = metrics.scenario.network
-    exact = np.isinf(network.rate) | (metrics.scenario.timing == "continuous")
-    return metrics.carried / metrics.counted_slots / np.where(exact, network.rate, network.capacity)
+    capacity = np.where(np.isinf(network.rate), np.inf, network.capacity)
+    return metrics.carried / metrics.counted_slots / capacity
 
 
 def flow_rows(metrics: Metrics) -> list[Row] | None:
@@ -85,24 +86,46 @@ def flow_rows(metrics: Metrics) -> list[Row] | None:
 
 
 def detail(metrics: Metrics) -> dict[str, Any]:
+    true_rates = metrics.carried / metrics.counted_slots / metrics.scenario.network.scale
     return {
-        "port_packets_per_slot": (metrics.carried / metrics.counted_slots).round(4).tolist(),
+        "port_packets_per_slot": true_rates.round(4).tolist(),
         "port_use": link_use(metrics).round(4).tolist(),
         "router_drops": metrics.drops.sum(axis=1).tolist(),
         "latency_quantiles": [[share, metrics.latency_quantile(share)] for share in QUANTILES],
     }
 
 
+def _drift(metrics: Metrics) -> float | None:
+    """The relative change from the first half of the measured slots to the second.
+
+    It is of the mean latency or, with TCP, of the number of transfers under way.
+    """
+    scenario = metrics.scenario
+    traffic = scenario.traffic
+    listed = scenario.failures.outages or len(traffic.arrivals) or len(traffic.means) > 1
+    if listed or not traffic.is_random:
+        return None
+    earlier, later = metrics.latency_by_half
+    if traffic.tcp:
+        start, _, duration = np.concatenate(metrics.transfers)[:, :3].T
+        end = np.where(duration < 0, np.inf, start + duration)
+        edges = np.linspace(scenario.warmup, scenario.traffic_slots, 3)
+        earlier, later = (
+            float((end.clip(*half) - start.clip(*half)).sum()) for half in pairwise(edges)
+        )
+    return later / earlier - 1 if earlier and later else None
+
+
 def _tcp_measures(metrics: Metrics) -> Row:
     scenario = metrics.scenario
     transfers = np.concatenate(metrics.transfers)
     seconds = metrics.counted_slots * scenario.network.slot_seconds
-    goodput = 8e-6 * transfers[:, 3].sum() / seconds
+    goodput = 8e-6 * transfers[:, 3].sum() / seconds / scenario.network.scale
     start, _, duration, _, segments, resent, reordered = transfers[
         transfers[:, 0] >= scenario.warmup
     ].T
     # An unfinished transfer counts with the time that it had taken when the run was cut.
-    times = np.where(duration < 0, scenario.traffic_slots + DRAIN_SLOTS - start, duration)
+    times = np.where(duration < 0, scenario.traffic_slots + scenario.drain - start, duration)
     return {
         "goodput_mbps": float(goodput),
         "transfers": len(times),

@@ -19,7 +19,7 @@ from pyagent.experiment import comparison, stored
 from pyagent.experiment.job import Job, Options, run_job
 from pyagent.experiment.registry import Spec
 from pyagent.experiment.results import Result
-from pyagent.experiment.versions import code_digest, installed_versions, ns3_version
+from pyagent.experiment.versions import code_digest, installed_versions, ns3_identity
 from pyagent.experiment.workers import core_count, local_workers
 from pyagent.scenario.load import bundled_names, load_scenario
 from pyagent.scenario.readers import is_catalogue_name
@@ -89,7 +89,7 @@ def run_sweep(
 ) -> list[Result]:
     """Run what `folder` lacks. One run that fails stops no other."""
     scenario_key, code = cache(fingerprint), code_digest()
-    versions = installed_versions(), ns3_version() if jobs[0].options.backend == "ns3" else None
+    versions = installed_versions(), ns3_identity() if jobs[0].options.backend == "ns3" else None
     files = [
         folder / f"{_key(job, scenario_key(job.scenario), code, versions)}.json" for job in jobs
     ]

@@ -8,7 +8,7 @@ from importlib import metadata
 from pathlib import Path
 
 from pyagent.files import PACKAGE, bundled
-from pyagent.sim.toolchain import find_toolchain
+from pyagent.sim.toolchain import find_toolchain, version_in
 
 _PACKAGES = ("ns3-pyagent", "numpy", "scipy", "numba", "torch", "topohub", "ortools", "distributed")
 
@@ -33,8 +33,14 @@ def code_digest() -> str:
 
 
 def ns3_version() -> str:
+    """Such as "3.44", read from the name of the library that the program is linked with."""
     if program := os.environ.get("PYAGENT_PROGRAM"):
-        digest = hashlib.sha256(Path(program).read_bytes()).hexdigest()
-        return f"that of the program with SHA-256 {digest}"
+        return version_in(Path(program).read_bytes().decode("latin-1"))
     found = find_toolchain().ns3
     return found.version if found else "not on this machine"
+
+
+def ns3_identity() -> str:
+    """Changes with the simulator, as far as `code_digest` does not."""
+    program = os.environ.get("PYAGENT_PROGRAM")
+    return hashlib.sha256(Path(program).read_bytes()).hexdigest() if program else ns3_version()

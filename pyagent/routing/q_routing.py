@@ -128,7 +128,7 @@ def _route(
                 break
             port = ports[net, index]
             far = known_routers[net, port.target]
-            fill = (far.used + far.dropped) / far.buffer * (port.target != task.destination)
+            fill = (far.used + far.refused) / far.buffer * (port.target != task.destination)
             time = (port.backlog + routed[net, index]) / port.capacity + transit[index]
             time += heard[net, port.target, task.destination] + full_cost * fill * fill
             times[index] += (step if index == best else echo) * (time - times[index])

@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -117,6 +118,8 @@ def _resolve(name: str, file: ScenarioFile, folder: Path) -> Scenario:
         note_rounding(network, assumed)
     elif network.rate.max() == float("inf"):
         raise InputError("continuous timing needs a finite capacity on every link")
+    else:
+        network = replace(network, rounded=False)
 
     table, load = file.traffic, file.traffic.load
     generated = not (table.arrivals or table.flows or table.matrix)

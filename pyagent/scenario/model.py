@@ -6,7 +6,7 @@ from typing import Literal
 
 import numpy as np
 
-from pyagent.arrays import Bools, Floats, Ints
+from pyagent.arrays import Array, Bools, Floats, Ints
 
 Timing = Literal["slotted", "continuous"]
 NEVER = 2**31 - 1
@@ -32,11 +32,13 @@ class Network:
     slot_seconds: float = 1e-3
     packet_bytes: int = 1500
     scale: float = 1.0
-    """The factor by which rates given in bit/s were shrunk."""
+    """The factor by which speeds, traffic and buffers were shrunk."""
     hop_limit: int = 255
     control_delay: int = 0
     positions: Floats | None = None
     """[router, 2] for drawing; NaN where unknown."""
+    rounded: bool = True
+    """Whether ports carry whole packets a slot, as they do in slotted timing."""
 
     @property
     def routers(self) -> int:
@@ -51,8 +53,10 @@ class Network:
         return self.ports // 2
 
     @cached_property
-    def capacity(self) -> Ints:
+    def capacity(self) -> Array:
         """[port] packets a slot. An unlimited port can send all that its router can hold."""
+        if not self.rounded:
+            return self.rate
         whole = np.where(np.isinf(self.rate), self.buffer[self.origin], nearest(self.rate))
         return whole.astype(np.int32)
 
@@ -115,7 +119,7 @@ class Traffic:
     """[flow]: the listed flows, then a matrix's entries."""
     destination: Ints
     means: Floats
-    """[period, flow] packets a slot. The periods share a run equally."""
+    """[period, flow] packets a slot. The periods share the measured slots equally."""
     burst: Bools
     """[listed flow] whether a slot's packets form one task."""
     on_off: tuple[float, float] | None = None
@@ -200,11 +204,19 @@ class Scenario:
     """Slots with traffic that count."""
     warmup: int = 0
     """Slots with traffic before those."""
+    automatic: tuple[str, ...] = ()
+    """Those of "slots" and "warmup" that the user left open, and a pilot run has yet to settle."""
+    steady: bool = True
+    """False where it is known beforehand that the measured slots are not in a steady state."""
+    drain: int = 10_000
+    """The most slots that a run goes on after its traffic. What is left then is in flight."""
     episodes: int = 1
     load: float | None = None
     bound: Bound | None = None
     """Kept if it had to be found for the load."""
     assumed: tuple[str, ...] = ()
+    assumed_briefly: tuple[str, ...] = ()
+    """Those of the assumptions that change the figures, in a few words each."""
     routers: tuple[str, ...] = ()
     """The policies that `compare` runs if it is given none."""
     schedulers: tuple[str, ...] = ()
@@ -229,5 +241,12 @@ class Scenario:
         return replace(self, traffic=traffic, failures=replace(self.failures, outages=()))
 
     def slotted(self) -> "Scenario":
-        """The nearest scenario in slotted timing, with TCP's load sent as UDP."""
-        return replace(self, timing="slotted", traffic=replace(self.traffic, tcp=None))
+        """The nearest scenario in slotted timing, with TCP's load sent as UDP.
+
+        Rates that are not whole stay as they are: such a port sends more in some slots than others.
+        """
+        network = self.network
+        if not network.rounded and np.allclose(network.rate, nearest(network.rate), rtol=0.005):
+            network = replace(network, rounded=True)
+        traffic = replace(self.traffic, tcp=None)
+        return replace(self, timing="slotted", network=network, traffic=traffic)

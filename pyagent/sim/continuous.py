@@ -17,7 +17,7 @@ UNATTENDED_SLOTS = 200
 _DISCIPLINES = ("fifo", "rr", "nat-ha", None)
 _FINISHED_COLUMNS = ("number", "slot", "router", "fate", "hops", "source", "destination", "birth")
 _QUEUED_COLUMNS = ("port", "input", "number", "source", "destination", "birth")
-_KEYS = {"slot", "buffers", "routers", "ports", "queued", "finished", "latencies"}
+_KEYS = {"slot", "buffers", "routers", "ports", "sent", "queued", "finished", "latencies"}
 
 
 class Continuous(Simulator):
@@ -93,16 +93,16 @@ class Continuous(Simulator):
         try:
             slot = self._clock["slot"] = int(report["slot"][0])
             ports, routers = self.state.ports[0], self.state.routers[0]
-            ports["up"], ports["backlog"], ports["sent"], ports["served"] = (
-                report["ports"].reshape(-1, 4).T
-            )
+            ports["up"], ports["backlog"], ports["served"] = report["ports"].reshape(-1, 3).T
+            ports["sent"] = report["sent"]
             routers["used"] = report["buffers"]
-            routers["born"], routers["dropped"], generated = report["routers"].reshape(3, -1)
+            counts = report["routers"].reshape(4, -1)
+            routers["born"], routers["dropped"], routers["refused"], generated = counts
             routers["generated"] += generated
             self._load_queues(report["queued"].reshape(-1, len(_QUEUED_COLUMNS)))
             finished = self._finished(report)
             if self.program.over:
-                ports["carried"] = report["carried"].round()
+                ports["carried"] = report["carried"]
                 self._ending = Ending(report["in_flight"], report["transfers"].reshape(-1, 7))
         except (ValueError, LookupError) as error:
             raise self.program.connection.failure(f"sent an ill-formed report ({error})") from None

@@ -8,7 +8,6 @@ import numpy as np
 from pyagent.arrays import Array
 from pyagent.scenario.model import Scenario, Tcp
 from pyagent.sim.failures import link_changes
-from pyagent.sim.simulator import DRAIN_SLOTS
 
 _TCP_TYPES = {"cubic": "TcpCubic", "newreno": "TcpNewReno", "bbr": "TcpBbr", "vegas": "TcpVegas"}
 
@@ -26,7 +25,7 @@ def export(scenario: Scenario, seed: int = 1) -> str:
         f"slot {network.slot_seconds!r}\n"
         f"packet_bytes {network.packet_bytes}\n"
         f"hop_limit {network.hop_limit}\n"
-        f"slots {scenario.warmup} {scenario.traffic_slots} {DRAIN_SLOTS}\n"
+        f"slots {scenario.warmup} {scenario.traffic_slots} {scenario.drain}\n"
         f"reconvergence {scenario.failures.reconvergence}\n"
         f"on_off {on!r} {off!r}\n"
         f"tcp {tcp.share!r} {tcp.mean_bytes!r} {tcp.shape!r} "
@@ -39,10 +38,8 @@ def export(scenario: Scenario, seed: int = 1) -> str:
         text.writelines(" ".join(map(repr, row)) + "\n" for row in rows)
 
     section("routers", network.buffer)
-    rate, delay = (
-        (network.capacity, network.delay) if slotted else (network.rate, network.propagation)
-    )
-    section("ports", network.origin, network.target, rate, delay, network.cost)
+    delay = network.delay if slotted else network.propagation
+    section("ports", network.origin, network.target, network.capacity, delay, network.cost)
     section("arrivals", *traffic.arrivals.T)
     section("listed_flows", traffic.burst.astype(np.int32))
     text.write(f"periods {len(traffic.means)}\n")

@@ -106,7 +106,7 @@ def describe_queues(state: State, least_delay: Ints, queues: Records) -> None:
             queue = queues[choice, task.input]
             age = slot - task.birth
             estimate = age + least_delay[task.router, task.destination]
-            estimate += queue.packets // port.capacity
+            estimate += int(queue.packets // port.capacity)
             if queue.packets == 0:
                 queue.head, queue.joined, queue.size = task.number, joined, task.size
                 queue.age, queue.destination, queue.head_estimate = age, task.destination, estimate
@@ -158,9 +158,6 @@ def best_inputs(queues: Records, scores: Floats, inputs: Ints) -> bool:
 @inline
 def _arrive(state: State, births: Ints) -> None:
     clock = state.clock[0]
-    for net in range(state.routers.shape[0]):
-        for router in state.routers[net]:
-            router.born = router.dropped = 0
     clock.waiting = 0
     slot, kept = clock.slot, 0
     for handle in state.live[: clock.live]:
@@ -222,7 +219,7 @@ def _admit(state: State, task: Any) -> None:
     elif task.hops >= clock.hop_limit:
         _finish(state, task, HOP_LIMIT)
     elif router.used + task.size > router.buffer:
-        router.dropped += task.size
+        router.refused += task.size
         _finish(state, task, BUFFER_FULL)
     else:
         router.used += task.size
@@ -241,6 +238,8 @@ def _finish(state: State, task: Any, fate: int) -> None:
     event.birth, event.hops, event.router = task.birth, task.hops, task.router
     event.slot, event.fate, event.latency = clock.slot, fate, clock.slot - task.birth
     state.due[task.handle] = GONE
+    if fate != DELIVERED:
+        state.routers[task.net, task.router].dropped += task.size
 
 
 @inline
@@ -265,10 +264,15 @@ def _enqueue(state: State, task: Any, hop: int) -> None:
 
 @inline
 def _begin_sending(state: State) -> None:
-    state.clock[0].started = 0
+    clock = state.clock[0]
+    clock.started = 0
     for net in range(state.ports.shape[0]):
         for port in state.ports[net]:
             port.sent = 0
+            # The capacity; or where that is not whole, one of the whole numbers beside it.
+            port.room = int((clock.slot + 1) * port.capacity) - int(clock.slot * port.capacity)
+        for router in state.routers[net]:
+            router.born = router.dropped = router.refused = 0
 
 
 @inline
@@ -277,17 +281,18 @@ def _has_next_task(state: State, port: Any) -> bool:
     if port.sending != NONE:
         clock = state.clock[0]
         task = state.tasks[port.sending]
-        packets = min(task.unsent, port.capacity - port.sent)
+        packets = min(task.unsent, port.room)
         task.unsent -= packets
         port.backlog -= packets
         port.sent += packets
+        port.room -= packets
         state.routers[task.net, task.router].used -= packets
         if clock.count_from <= clock.slot < clock.count_until:
             port.carried += packets
         if task.unsent == 0:
             state.due[port.sending] = clock.slot + port.delay
             port.sending = NONE
-    return bool(port.first != NONE and port.sent < port.capacity)
+    return bool(port.first != NONE and port.room > 0)
 
 
 @inline
@@ -314,7 +319,7 @@ def _send_until_choice(state: State, port: Any, asked: int) -> bool:
     while _has_next_task(state, port):
         if asked == Ask.ALWAYS.value:
             return True
-        if asked == Ask.WHEN_SEVERAL.value or port.backlog > port.capacity - port.sent:
+        if asked == Ask.WHEN_SEVERAL.value or port.backlog > port.room:
             head = state.tasks[port.first]
             handle = head.behind
             while handle != NONE:

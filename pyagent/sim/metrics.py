@@ -13,8 +13,10 @@ from pyagent.sim.state import BUFFER_FULL, DELIVERED, FATES, record
 EPISODE = record(
     longs="generated delivered dropped in_flight"  # packets
     " tasks hops"  # of delivered tasks
-    " congested last_congested",  # slots
-    floats="latency max_latency",
+    " timely"  # packets of any birth, delivered in the slots that count
+    " later_tasks"  # delivered tasks born in the second half of those slots
+    " congested last_congested last_delivery",  # slots
+    floats="latency later_latency max_latency",
 )
 FLOW = record(longs="tasks delivered dropped", floats="latency max_latency")
 CONTINUOUS_BINS_PER_SLOT = 100
@@ -31,7 +33,7 @@ class Metrics:
         self.flows = np.zeros((network.routers, network.routers), FLOW)
         self.drops = np.zeros((network.routers, len(FATES)), np.int64)
         """[router, fate] packets."""
-        self.carried = np.zeros(network.ports, np.int64)
+        self.carried = np.zeros(network.ports)
         self.bins_per_slot = 1 if scenario.timing == "slotted" else CONTINUOUS_BINS_PER_SLOT
         self.histogram = np.zeros(1024, np.int64)
         """Delivered tasks by latency, rounded to the nearest bin."""
@@ -79,6 +81,22 @@ class Metrics:
         return self.total("dropped") / max(1, self.total("generated"))
 
     @property
+    def throughput(self) -> float:
+        """Packets a slot. Listed arrivals alone have no measured period but their own lifetime."""
+        scenario = self.scenario
+        if scenario.traffic.is_random:
+            return self.total("timely") / self.counted_slots
+        lifetimes = np.maximum(scenario.slots, self.episodes["last_delivery"] - scenario.warmup)
+        return self.total("delivered") / float(lifetimes.sum())
+
+    @property
+    def latency_by_half(self) -> tuple[float, float]:
+        """The mean for tasks born in each half of the measured slots; 0 where there were none."""
+        tasks, latency = self.total("later_tasks"), self.total("later_latency")
+        earlier = (self.total("latency") - latency) / max(1, self.total("tasks") - tasks)
+        return earlier, latency / max(1, tasks)
+
+    @property
     def congestion_probability(self) -> float:
         return self.total("congested") / self.counted_slots
 
@@ -111,6 +129,11 @@ def _tally(
     for index, task in enumerate(finished):
         episode, flow = episodes[task.net], flows[task.source, task.destination]
         counts = warmup <= task.slot < traffic_slots
+        latency_bin = int(task.latency * bins_per_slot + 0.5)
+        if task.fate == DELIVERED and task.birth >= warmup and latency_bin >= len(histogram):
+            return index
+        if task.fate == DELIVERED and counts:
+            episode.timely += task.size
         if task.fate == BUFFER_FULL and counts and task.slot != episode.last_congested:
             episode.congested += 1
             episode.last_congested = task.slot
@@ -121,15 +144,16 @@ def _tally(
             flow.dropped += task.size
             drops[task.router, task.fate] += task.size
             continue
-        latency_bin = int(task.latency * bins_per_slot + 0.5)
-        if latency_bin >= len(histogram):
-            return index
         histogram[latency_bin] += 1
         episode.hops += task.hops
         episode.tasks += 1
         episode.delivered += task.size
         episode.latency += task.latency
         episode.max_latency = max(episode.max_latency, task.latency)
+        episode.last_delivery = task.slot
+        if 2 * task.birth >= warmup + traffic_slots:
+            episode.later_tasks += 1
+            episode.later_latency += task.latency
         flow.tasks += 1
         flow.delivered += task.size
         flow.latency += task.latency

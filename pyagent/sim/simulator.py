@@ -18,9 +18,6 @@ from pyagent.sim.policy import Choices, Observation, Router, Scheduler
 from pyagent.sim.seeds import for_policy
 from pyagent.sim.state import OSPF, QUEUE, empty_state
 
-DRAIN_SLOTS = 10_000
-"""How long a run goes on after its traffic ends. What is left then is in flight."""
-
 
 class Ending(NamedTuple):
     """What is known only when the episodes are over."""

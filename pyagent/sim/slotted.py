@@ -9,14 +9,7 @@ from pyagent.arrays import Ints
 from pyagent.errors import RunError
 from pyagent.sim import kernel
 from pyagent.sim.policy import Choices, Router, Scheduler
-from pyagent.sim.simulator import (
-    DRAIN_SLOTS,
-    Ending,
-    Simulator,
-    checked,
-    describe_bad_hop,
-    whole_numbers,
-)
+from pyagent.sim.simulator import Ending, Simulator, checked, describe_bad_hop, whole_numbers
 from pyagent.sim.state import BIRTH_COLUMNS, NONE, with_room
 
 NO_BIRTHS = np.empty((0, BIRTH_COLUMNS), np.int32)
@@ -72,7 +65,7 @@ class SlottedSimulator(Simulator):
         """Go to the next slot or, if `unattended`, many slots on under OSPF and FIFO."""
         until = self.observation.slot + 1
         if unattended:
-            until = self.scenario.traffic_slots + DRAIN_SLOTS
+            until = self.scenario.traffic_slots + self.scenario.drain
             if self._convergences_due:
                 until = min(until, self._convergences_due[0][0])
         self._run_until(until)
@@ -106,4 +99,4 @@ class SlottedSimulator(Simulator):
                 self._update_ospf(net)
         self._observe(slot, state.waiting[:waiting], state.finished[:finished])
         left = self.scenario.traffic_slots - slot
-        self.over = (left <= 1 and live == 0) or left <= -DRAIN_SLOTS
+        self.over = (left <= 1 and live == 0) or left <= -self.scenario.drain

@@ -40,16 +40,21 @@ TASK = record(
 FINISHED = record(
     "net number source destination size birth hops router handle slot fate", floats="latency"
 )
-PORT = record(
-    "origin target capacity delay up"
+_PORT_FIELDS = (
+    "origin target delay up"
     " backlog"  # packets not yet sent
-    " sent"  # packets, in the last slot
     " served"  # the input served last
-    " far_input first last sending",
-    longs="carried",  # packets, in the slots that count
+    " room"  # packets that it may yet send in this slot
+    " far_input first last sending"
 )
+# `sent` is packets in the last slot, and `carried` packets in the slots that count.
+PORT = record(f"{_PORT_FIELDS} capacity sent", longs="carried")
+EXACT_PORT = record(_PORT_FIELDS, floats="capacity sent carried")
+"""In place of PORT where the network's rates are not rounded."""
 ROUTER = record(
-    "buffer used born dropped",  # packets, in this slot
+    "buffer used born"  # packets, in this slot
+    " dropped"  # packets, for any reason, since the last observation
+    " refused",  # those of them that found the buffer full
     longs="generated",  # packets, in the slots that count
 )
 QUEUE = record(
@@ -104,7 +109,7 @@ _POOL: dict[str, Any] = {"tasks": TASK, "waiting": TASK, "finished": FINISHED} |
 
 
 def empty_state(network: Network, networks: int, ospf: Ints, changes: Ints) -> State:
-    ports = np.zeros((1, network.ports), PORT)
+    ports = np.zeros((1, network.ports), PORT if network.rounded else EXACT_PORT)
     for name in ("origin", "target", "capacity", "delay"):
         ports[name] = getattr(network, name)
     for name in ("served", "first", "last", "sending"):

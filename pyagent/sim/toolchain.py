@@ -23,8 +23,13 @@ class Ns3Installation:
 
     @property
     def version(self) -> str:
-        found = re.search(r"ns3\.(\d+)|\.so\.(\d+)", self.libraries[0].resolve().name)
-        return f"3.{found[1] or found[2]}" if found else "unknown"
+        return version_in(self.libraries[0].resolve().name)
+
+
+def version_in(text: str) -> str:
+    """From the core library's name: libns3.44-core.so, or Debian's libns3-core.so.37."""
+    found = re.search(r"libns3\.(\d+)[.\d]*-core|libns3-core\.so\.(\d+)", text)
+    return f"3.{found[1] or found[2]}" if found else "unknown"
 
 
 @dataclass(frozen=True)

@@ -46,10 +46,11 @@ class Sources:
 
     def draw(self, start: int) -> tuple[Ints, int]:
         """The births from slot `start` on, by slot, and the slot before which they are complete."""
-        traffic, slots = self._scenario.traffic, self._scenario.traffic_slots
+        scenario = self._scenario
+        traffic, slots, warmup = scenario.traffic, scenario.slots, scenario.warmup
         periods = len(traffic.means)
-        period = start * periods // slots
-        end = min(start + self._chunk, -(-(period + 1) * slots // periods))
+        period = max(0, start - warmup) * periods // slots
+        end = min(start + self._chunk, warmup - (-(period + 1) * slots // periods))
 
         listed = traffic.arrivals[slice(*np.searchsorted(traffic.arrivals[:, 0], [start, end]))]
         nets = np.arange(self._networks, dtype=np.int32).repeat(len(listed))

@@ -183,7 +183,7 @@ def _choose(
         if port.target != destination:
             later = port.delay
             if plan.load[index] + task.size > port.capacity:
-                later += (plan.load[index] + task.size - 1) // port.capacity
+                later += int((plan.load[index] + task.size - 1) // port.capacity)
             if plan.control_delay == 0 and later < HORIZON:
                 arrival = (slot + later) & (HORIZON - 1)
                 booked = plan.booked[task.net, arrival]

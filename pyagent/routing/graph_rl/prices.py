@@ -79,7 +79,7 @@ def remember(memory: Memory, slot: int, ports: Records, routers: Records) -> Non
         averages[SLOW_QUEUE] += slow * (queue - averages[SLOW_QUEUE])
     for index, router in enumerate(routers):
         averages, per_packet = memory.routers[index], np.float32(1) / np.float32(router.buffer)
-        drops = np.float32(router.dropped) * per_packet
+        drops = np.float32(router.refused) * per_packet
         averages[FILL] += fast * (np.float32(router.used) * per_packet - averages[FILL])
         averages[BORN] += fast * (np.float32(router.born) - averages[BORN])
         averages[DROPS] += fast * (drops - averages[DROPS])
