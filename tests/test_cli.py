@@ -128,11 +128,10 @@ def test_example_own_router():
     assert rows[1]["congestion_probability"] < 0.02 < rows[0]["congestion_probability"]
 
 
-@pytest.mark.ns3
+@pytest.mark.slow
 def test_example_own_network(tmp_path):
-    rows = pyagent_json("compare", ROOT / "examples/own_network.toml", "--seeds", 1, cwd=tmp_path)[
-        "results"
-    ]
+    words = "compare", ROOT / "examples/own_network.toml", "--seeds", 1, *MOCK
+    rows = pyagent_json(*words, cwd=tmp_path)["results"]
     loss = {row["router"]: row["loss_rate"] for row in rows}
     assert {"ospf", "ecmp", "ospf-te", "queue-aware"} <= loss.keys()
     assert loss["queue-aware"] < loss["ospf"]

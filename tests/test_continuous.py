@@ -175,6 +175,7 @@ def test_ospf_reconverges_around_a_failure():
         scenario(RING, flows=[("AB", 2)], capacity=4, failures=failures),
         ["ospf", "ecmp"],
         slots=400,
+        warmup=0,
     ):
         assert row["dropped"] == row["dropped_link_down"] == pytest.approx(103, abs=30)
         assert row["mean_hops"] == pytest.approx((100 + 3 * 250) / 350, abs=0.15)

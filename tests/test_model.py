@@ -137,8 +137,12 @@ def test_control_delay_ages_what_is_known(backend):
 
 
 def test_what_cannot_drain_is_in_flight(backend):
-    slow = scenario([("AB", {"delay": 20_000})], [(0, "AB", 3)])
-    (row,) = pyagent.compare(slow, ["ospf"], backend=backend, seeds=1)
+    class Bounce(pyagent.Router):
+        def route(self, observation):
+            return 1 - observation.tasks["router"]
+
+    slow = scenario(["AB", "BC"], [(0, "AC", 3)], delay=100)
+    (row,) = pyagent.compare(slow, [Bounce], backend=backend, seeds=1)
     assert (row["generated"], row["in_flight"], row["delivered"]) == (3, 3, 0)
 
 

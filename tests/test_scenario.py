@@ -60,20 +60,6 @@ def test_units_become_packets_and_slots():
     assert (resolved.traffic.offered, resolved.slots) == (pytest.approx(1), 500)
 
 
-def test_real_speeds_are_scaled_and_keep_their_ratios():
-    speeds = np.array([155, 622, 2488, 10_000])
-    links = [
-        (ends, {"capacity": f"{speed}Mbps"})
-        for ends, speed in zip(["AB", "BC", "CD", "DA"], speeds, strict=True)
-    ]
-    resolved = load_scenario(scenario(links, flows=[("AB", "77.5Mbps")]))
-    capacity = resolved.network.capacity[::2]
-    assert capacity / capacity[0] == pytest.approx(speeds / 155, rel=0.05)
-    assert capacity[-1] < 100
-    assert resolved.traffic.offered == pytest.approx(capacity[0] / 2)
-    assert any("scale" in line for line in resolved.assumed)
-
-
 @pytest.mark.parametrize(
     ("name", "packets"),
     [

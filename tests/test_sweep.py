@@ -15,6 +15,7 @@ loads = [0.5, 0.9]
 routers = ["ospf", "mine.py:LeastLoaded"]
 seeds = 2
 slots = 150
+warmup = 0
 backend = "{backend}"
 """
 

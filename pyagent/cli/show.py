@@ -38,13 +38,18 @@ def show(
     if as_json:
         print(json.dumps(found))
         return
-    most = f"{found['bound']:.4g} packets a slot"
+
+    def rate(key: str) -> str:
+        true = f"{found[f'{key}_mbps']:.6g} Mbit/s" + " at true speed" * (found["scale"] < 1)
+        return f"{found[key]:.4g} packets a slot ({true})"
+
+    most = rate("bound")
     if not found["bound_is_exact"]:
         most += f" (approximate: the true bound is at most {found['bound_at_most']:.4g})"
     lines = [
         f"{scenario}: {found['routers']} routers, {found['links']} links, {found['flows']} flows",
         f"slot: {found['slot_ms']:.4g} ms, scale {found['scale']:.4g}",
-        f"offered: {found['offered']:.4g} packets a slot, load {found['load']:.3g}"
+        f"offered: {rate('offered')}, load {found['load']:.3g}"
         + (": more than any routing can carry" if found["load"] > 1 + 1e-9 else ""),
         f"bound: {most}",
         f"limited by: {', '.join(found['limited_by'])}",
@@ -66,6 +71,7 @@ def export(
     out: Annotated[Path | None, Option(metavar="FILE", help="In place of stdout.")] = None,
 ) -> None:
     """Write the resolved scenario, for running the ns-3 program by hand."""
+    from pyagent.experiment.pilot import settled
     from pyagent.files import write_atomically
     from pyagent.scenario.load import load_scenario
     from pyagent.sim.export import export as to_text
@@ -73,10 +79,11 @@ def export(
     resolved = load_scenario(
         scenario, load=load, matrix=matrix or (), timing=timing, slots=slots, tcp=tcp
     )
+    text = to_text(settled(resolved))
     if out:
-        write_atomically(out, to_text(resolved).encode())
+        write_atomically(out, text.encode())
     else:
-        print(to_text(resolved), end="")
+        print(text, end="")
 
 
 def build(

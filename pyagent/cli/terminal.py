@@ -61,4 +61,4 @@ def print_tables(tables: Iterable["TextTable"]) -> None:
         console = Console(markup=False, highlight=False, emoji=False, width=width + 2)
         print(text.title)
         console.print(table)
-        print()
+        print(*text.notes, "", sep="\n")

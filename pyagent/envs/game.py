@@ -11,6 +11,7 @@ from gymnasium import spaces
 from pyagent.arrays import Array, Bools, Floats
 from pyagent.errors import InputError
 from pyagent.experiment.registry import Spec
+from pyagent.scenario import length
 from pyagent.scenario.load import ScenarioSource, as_scenario
 from pyagent.scenario.model import Scenario
 from pyagent.sim import seeds
@@ -43,7 +44,9 @@ class Game(ABC):
         resolved = as_scenario(scenario, **changes)
         chosen = isinstance(scenario, Scenario) or changes.keys() & {"slots", "duration"}
         if resolved.traffic.is_random and not chosen:
-            resolved = replace(resolved, slots=min(resolved.slots, EPISODE_SLOTS), warmup=0)
+            matrices = len(resolved.for_training().traffic.means)
+            needed = max(EPISODE_SLOTS, length.slots_for_events(resolved), matrices)
+            resolved = replace(resolved, slots=min(resolved.traffic_slots, needed), warmup=0)
         self.scenario = (
             resolved.for_training() if resolved.traffic.earlier_means is not None else resolved
         )

@@ -11,6 +11,7 @@ from pathlib import Path
 from pyagent import limits
 from pyagent.errors import InputError, unknown
 from pyagent.experiment.job import Job, Options, hops_per_packet, job_results, run_job
+from pyagent.experiment.pilot import settled
 from pyagent.experiment.registry import Spec
 from pyagent.experiment.results import Result
 from pyagent.experiment.versions import ns3_version
@@ -64,7 +65,11 @@ def plan(
         scheduler_specs = _specs(
             schedulers or (not routers and scenario.schedulers) or ("fifo",), Scheduler, folder
         )
+        if any(hasattr(spec.kind(), "foresee") for spec in scheduler_specs):
+            # The optimum is that of a whole episode, from an empty network.
+            scenario = replace(scenario, automatic=())
         _check(scenario, router_specs, scheduler_specs, options)
+        scenario = settled(scenario)
         jobs += [
             Job(scenario, router, scheduler_specs, seed, options)
             for router in router_specs

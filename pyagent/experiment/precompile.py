@@ -2,6 +2,7 @@
 
 from pyagent.experiment import comparison
 from pyagent.experiment.job import Options
+from pyagent.experiment.pilot import settled
 from pyagent.experiment.registry import ROUTERS
 from pyagent.scenario.load import load_scenario
 from pyagent.sim.loop import Progress
@@ -17,7 +18,7 @@ def precompile(progress: Progress) -> None:
     written = {
         "network": {"links": [*links[:2], links[2] | {"cost": 3}], "capacity": 1},
         "traffic": {"flows": flows, "on_off": {"on": 5, "off": 1}},
-        "run": {"slots": 30},
+        "run": {"slots": 30, "warmup": 0},
     }
     slotted, continuous = load_scenario(written), load_scenario(written, timing="continuous")
     jobs = comparison.plan(
@@ -29,5 +30,6 @@ def precompile(progress: Progress) -> None:
     )
     jobs += comparison.plan([slotted], list(ROUTERS), [], 1, Options("mock", settings=_BRIEF))
     jobs += comparison.plan([continuous], ["queue-aware", "graph-rl"], [], 1, Options("ns3"))
+    settled(load_scenario("ding9"))
     for _ in comparison.run(jobs, 1, progress):
         pass

@@ -177,5 +177,5 @@ def _episodes(scenario: Scenario, least_slots: int) -> Scenario:
     filling = FILLINGS * np.median(network.buffer[network.origin] / network.capacity)
     slots = int(max(least_slots, crossing, min(filling, MOST_FILLING_SLOTS)))
     if scenario.episodes > 1:
-        slots = min(slots, scenario.traffic_slots)
+        slots = min(slots, scenario.slots)
     return replace(scenario, slots=max(slots, len(scenario.traffic.means)), warmup=0)

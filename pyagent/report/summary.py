@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 from scipy.special import stdtrit
 
 Row = Mapping[str, Any]
+LEAST_DRIFT = 0.1
 
 
 class Column(NamedTuple):
@@ -23,6 +24,8 @@ class TextTable(NamedTuple):
     labels: int
     """How many of the columns name the row, and are not figures."""
     rows: list[list[str]]
+    notes: Sequence[str] = ()
+    """What a reader must know before quoting the figures."""
 
 
 def interval(values: Sequence[float]) -> tuple[float, float | None]:
@@ -63,12 +66,7 @@ def tables(rows: Sequence[Row], differences: bool = False) -> list[TextTable]:
     """For each scenario and load, the means; then, if asked, the paired differences."""
     made = []
     for group in grouped(rows, "scenario", "load").values():
-        first = group[0]
-        load = f" at load {first['load']:g}" if first["load"] else ""
-        seeds = len({row["seed"] for row in group})
-        spread = f"means of {seeds} seeds ± 95% interval" if seeds > 1 else "one seed"
-        where = {"ns3": f"ns-3, {first['timing']}", "mock": "the mock"}[first["backend"]]
-        made.append(_means(f"{first['scenario']}{load}, in {where}: {spread}", group))
+        made.append(_means(group))
         mixed = len(grouped(group, "router")) > 1 and len(grouped(group, "scheduler")) > 1
         if len(grouped(group, "router", "scheduler")) > 1 and (differences or mixed):
             made.append(_differences(group))
@@ -110,8 +108,58 @@ def columns(rows: Sequence[Row]) -> list[Column]:
     ]
 
 
-def _means(title: str, rows: Sequence[Row]) -> TextTable:
-    return _table(title, rows, rows, lambda row, key: row.get(key), "")
+def _means(rows: Sequence[Row]) -> TextTable:
+    first = rows[0]
+    load = f" at load {first['load']:g}" if first["load"] else ""
+    where = {"ns3": f"ns-{first.get('ns3_version', 3)}, {first['timing']}", "mock": "the mock"}
+    seeds = _seed_counts(rows)
+    spread = f"means of {max(seeds)} seeds ± 95% interval" if max(seeds) > 1 else "one seed"
+    if len(seeds) > 1:
+        spread = "means over the seeds that finished ± 95% interval"
+    title = f"{first['scenario']}{load}, in {where[first['backend']]}{_scaled(first)}: {spread}"
+    table = _table(title, rows, rows, lambda row, key: row.get(key), "")
+    return table._replace(notes=[*_conditions(first), *_unsteadiness(rows)])
+
+
+def _seed_counts(rows: Sequence[Row]) -> set[int]:
+    return set(map(len, grouped(rows, "router", "scheduler").values()))
+
+
+def _scaled(row: Row) -> str:
+    return f", at scale {row['scale']:.3g}" if row.get("scale", 1) < 1 else ""
+
+
+def _conditions(row: Row) -> list[str]:
+    sentences = []
+    if row.get("warmup"):
+        sentences.append(f"{row['slots']:,} slots after a warm-up of {row['warmup']:,}.")
+    if row.get("assumed"):
+        sentences.append(f"Assumed: {row['assumed']}.")
+    notes = [" ".join(sentences)] if sentences else []
+    if _scaled(row):
+        notes.append(
+            "Scaled: rates are shown at their true size, but short queues and TCP transfers take "
+            "longer than at true speed."
+        )
+    return notes
+
+
+def _unsteadiness(rows: Sequence[Row]) -> list[str]:
+    """What was known beforehand or, failing that, the policies whose own runs drift."""
+    tcp = "goodput_mbps" in rows[0]
+    cause = "transfers pile up" if tcp else "the queues have not settled"
+    if not rows[0].get("steady", True):
+        return [f"No steady state: {cause}, so these figures depend on the run's length."]
+    drifting = []
+    for runs in grouped(rows, "router", "scheduler").values():
+        if drifts := [run["drift"] for run in runs if run.get("drift") is not None]:
+            mean, spread = interval(drifts)
+            if mean > max(LEAST_DRIFT, 3 * LEAST_DRIFT if spread is None else spread):
+                drifting.append(policy_label(runs[0], rows))
+    if not drifting:
+        return []
+    names = ", ".join(drifting)
+    return [f"No steady state for {names}: {cause}, so those rows depend on the run's length."]
 
 
 def _differences(rows: Sequence[Row]) -> TextTable:
@@ -120,12 +168,13 @@ def _differences(rows: Sequence[Row]) -> TextTable:
 
     def change(row: Row, key: str) -> float | None:
         ours, theirs = row.get(key), baseline.get(row["seed"], {}).get(key)
+        if key == "seed":
+            return theirs
         return None if ours is None or theirs is None else ours - theirs
 
     base = policies[0][0]
-    title = (
-        f"What each adds to {base['router']} with {base['scheduler']}: differences paired by seed"
-    )
+    title = f"What each adds to {base['router']} with {base['scheduler']}{_scaled(base)}"
+    title += ": differences paired by seed"
     return _table(title, rows, [row for policy in policies[1:] for row in policy], change, "+")
 
 
@@ -143,8 +192,13 @@ def _table(
         values = [v * column.factor for run in runs if (v := value(run, column.key)) is not None]
         return with_interval(values, column.decimals, sign)
 
+    def seeds(runs: Sequence[Row]) -> list[str]:
+        return [str(sum(value(run, "seed") is not None for run in runs))] if uneven else []
+
+    uneven = len(_seed_counts(context)) > 1
     body = [
-        [*names, *(cell(runs, column) for column in shown)]
+        [*names, *seeds(runs), *(cell(runs, column) for column in shown)]
         for names, runs in grouped(rows, *labels).items()
     ]
-    return TextTable(title, [*labels, *(column.heading for column in shown)], len(labels), body)
+    headings = [*labels, *["seeds"] * uneven, *(column.heading for column in shown)]
+    return TextTable(title, headings, len(labels), body)

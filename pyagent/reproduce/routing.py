@@ -37,7 +37,7 @@ def jobs(quick: bool, seeds: int, backend: str) -> list[Job]:
     def add(
         name: str, scenario: Scenario, routers: Sequence[str], count: int = seeds, **options: Any
     ) -> None:
-        named = replace(scenario, name=name, slots=slots)
+        named = replace(scenario, name=name, slots=slots, automatic=("warmup",))
         made.extend(plan([named], routers, [], count, Options(backend, **options)))
 
     for name, greedy in READINGS.items():

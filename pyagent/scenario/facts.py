@@ -13,6 +13,7 @@ def facts(scenario: Scenario) -> dict[str, Any]:
     if not pattern.any():
         raise InputError(f"{scenario.name}: every flow's mean is 0, so there is nothing to bound")
     most = scenario.bound or bound(network, pattern, scenario.timing)
+    true_mbps = 8e-6 * network.packet_bytes / network.slot_seconds / network.scale
     return {
         "routers": network.routers,
         "links": network.links,
@@ -22,8 +23,11 @@ def facts(scenario: Scenario) -> dict[str, Any]:
         "slots": scenario.slots,
         "slot_ms": network.slot_seconds * 1e3,
         "scale": network.scale,
+        "control_delay": network.control_delay,
         "offered": float(pattern.sum()),
         "bound": most.packets,
+        "offered_mbps": float(pattern.sum()) * true_mbps,
+        "bound_mbps": most.packets * true_mbps,
         "bound_is_exact": most.exact,
         "bound_at_most": most.at_most,
         "load": float(pattern.sum() / most.packets),

@@ -1,6 +1,6 @@
 """Resolve the [traffic] table against a network."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from pathlib import Path
 
 import numpy as np
@@ -9,6 +9,7 @@ from pyagent import limits
 from pyagent.arrays import Floats
 from pyagent.errors import InputError, unknown
 from pyagent.scenario import paths, units
+from pyagent.scenario.assumptions import Assumptions
 from pyagent.scenario.links import in_packets
 from pyagent.scenario.model import Network, Tcp, Traffic
 from pyagent.scenario.readers import read_demands
@@ -45,9 +46,12 @@ def resolve_traffic(
     network: Network,
     included: Sequence[Demand],
     folder: Path,
-    assumed: list[str],
-) -> Traffic:
-    """`included` holds the network source's own demands. The load is not applied here."""
+    assumed: Assumptions,
+) -> tuple[Traffic, bool]:
+    """The traffic before any load is applied, and whether a rate is given in packets a slot.
+
+    `included` holds the network source's own demands.
+    """
     ends = Endpoints(network)
     arrivals = [
         (task.slot, *ends.pair(task.source, task.to, f"traffic.arrivals[{index}]"), task.size)
@@ -59,7 +63,8 @@ def resolve_traffic(
     ]
     listed_means = [in_packets(flow.mean, _packets_per_bit(network)) for flow in table.flows]
 
-    series = _matrices(table, network, ends, included, folder, assumed)
+    series, counts_packets = _matrices(table, network, ends, included, folder, assumed)
+    counts_packets |= any(flow.mean.value and not flow.mean.physical for flow in table.flows)
     entries = np.argwhere(series.any(axis=0))
     source, destination = np.concatenate([np.reshape(listed, (-1, 2)), entries]).T.astype(np.int32)
     means = np.hstack(
@@ -67,7 +72,7 @@ def resolve_traffic(
     )
     earlier = min(len(series) - 1, max(1, int(len(series) * table.train_share)))
     if earlier:
-        assumed.append(
+        assumed.add(
             f"series of {len(series)} matrices: the first {earlier} are for training and tuning; "
             "the rest share each run equally"
         )
@@ -81,7 +86,7 @@ def resolve_traffic(
         if min(on, off) < 1 or off > 1000 * on:
             raise InputError("traffic.on_off: each must last a slot or more, and off <= 1000 x on")
         on_off = on, off
-    return Traffic(
+    traffic = Traffic(
         arrivals=np.array(sorted(arrivals, key=lambda task: task[0]), np.int32).reshape(-1, 4),
         source=source.copy(),
         destination=destination.copy(),
@@ -91,11 +96,13 @@ def resolve_traffic(
         tcp=Tcp(**table.tcp.model_dump()) if table.tcp else None,
         earlier_means=means[:earlier] if earlier else None,
     )
+    return traffic, counts_packets
 
 
 def gravity(network: Network, seed: int) -> Floats:
     """[source, destination], summing to 1. Masses are port capacities times a random factor."""
-    capacity = np.bincount(network.origin, network.capacity, network.routers)
+    rates = np.where(np.isinf(network.rate), network.capacity, network.rate)
+    capacity = np.bincount(network.origin, rates, network.routers)
     sends, receives = capacity * np.random.default_rng(seed).uniform(0.5, 1.5, (2, network.routers))
     part = paths.components(network)
     matrix = np.outer(sends, receives) * (part[:, None] == part)
@@ -113,28 +120,34 @@ def _matrices(
     ends: Endpoints,
     included: Sequence[Demand],
     folder: Path,
-    assumed: list[str],
-) -> Floats:
-    """[period, source, destination] packets a slot."""
+    assumed: Assumptions,
+) -> tuple[Floats, bool]:
+    """[period, source, destination] packets a slot, and whether any is given so."""
     if table.matrix is None:
-        return np.zeros((1, network.routers, network.routers))
+        return np.zeros((1, network.routers, network.routers)), False
     if table.matrix == "gravity":
+        assumed.briefs.append("made-up traffic, by the gravity model")
         if parts := ends.part.max():
-            assumed.append(f"the network has {parts + 1} parts; traffic stays within each")
-        return gravity(network, table.matrix_seed)[None]
+            assumed.add(f"the network has {parts + 1} parts; traffic stays within each")
+        return gravity(network, table.matrix_seed)[None], False
+    sources: Iterable[tuple[str, Sequence[Demand]]]
     if table.matrix == "included":
         if not included:
             raise InputError("traffic.matrix: the network's source includes no demands")
-        return _matrix(included, network, ends, "the source's demands", assumed)[None]
-    files = [table.matrix] if isinstance(table.matrix, str) else table.matrix
-    limits.check("entries in the series", len(files) * network.routers**2, limits.MAX_SERIES)
-    return np.stack(
-        [_matrix(read_demands(folder / file), network, ends, file, assumed) for file in files]
-    )
+        sources = [("the source's demands", included)]
+    else:
+        files = [table.matrix] if isinstance(table.matrix, str) else table.matrix
+        limits.check("entries in the series", len(files) * network.routers**2, limits.MAX_SERIES)
+        sources = ((file, read_demands(folder / file)) for file in files)
+    series, counts_packets = [], False
+    for place, demands in sources:
+        series.append(_matrix(demands, network, ends, place, assumed))
+        counts_packets |= any(rate.value and not rate.physical for *_, rate in demands)
+    return np.stack(series), counts_packets
 
 
 def _matrix(
-    demands: Sequence[Demand], network: Network, ends: Endpoints, place: str, assumed: list[str]
+    demands: Sequence[Demand], network: Network, ends: Endpoints, place: str, assumed: Assumptions
 ) -> Floats:
     matrix = np.zeros((network.routers, network.routers))
     per_bit = _packets_per_bit(network)
@@ -148,9 +161,9 @@ def _matrix(
             repeated += matrix[pair] > 0
             matrix[pair] += in_packets(rate, per_bit)
     if local:
-        assumed.append(f"{place}: {local} demands from a router to itself left out")
+        assumed.add(f"{place}: {local} demands from a router to itself left out")
     if repeated:
-        assumed.append(f"{place}: {repeated} demands for a pair already listed were added to it")
+        assumed.add(f"{place}: {repeated} demands for a pair already listed were added to it")
     if not matrix.any():
         raise InputError(f"{place}: there is no demand above 0")
     return matrix

@@ -2,50 +2,59 @@
 
 import math
 import statistics
-from collections.abc import Sequence
+from dataclasses import replace
 
 import numpy as np
 
 from pyagent import limits
 from pyagent.arrays import Floats, Ints
 from pyagent.errors import InputError
-from pyagent.scenario import units
+from pyagent.scenario import paths, scaling, units
+from pyagent.scenario.assumptions import Assumptions
 from pyagent.scenario.model import Network, nearest
 from pyagent.scenario.schema import NetworkTable
 from pyagent.scenario.topology import Arc, Topology
 from pyagent.scenario.units import Amount
 
 DEFAULT_CAPACITY = 4
-DEFAULT_SLOT_SECONDS = 1e-3
 DEFAULT_BUFFER_SLOTS = 20
-ROUNDING_ERROR = 0.05
 FIBRE_KM_PER_SECOND = 200_000
 EARTH_RADIUS_KM = 6371
 
 
-def resolve_network(topology: Topology, table: NetworkTable, assumed: list[str]) -> Network:
-    """Appends a line to `assumed` for each value that is made up, merged or rounded."""
-    assumed += topology.notes
+def resolve_network(
+    topology: Topology, table: NetworkTable, allowed: scaling.Limits, assumed: Assumptions
+) -> Network:
+    assumed.lines += topology.notes
     ports = _group_by_port(topology, assumed)
     labels = [" -> ".join(topology.names[end] for end in arcs[0][:2]) for arcs in ports]
     origin, target = np.array([arcs[0][:2] for arcs in ports], np.int32).T.copy()
 
     capacities = _capacities(ports, labels, table.capacity, assumed)
-    slot, scale = _slot_and_scale(capacities, table, assumed)
+    stated_delays = _stated_delays(topology, ports, labels, table.delay, assumed)
+    speeds = np.array([sum(each.value for each in port if each.physical) for port in capacities])
+    slot, scale = table.slot or scaling.USUAL_SLOT_SECONDS, table.scale or 1.0
+    if speeds.any() and not table.slot:
+        true = _true_size(speeds / (8 * table.packet_bytes), origin, stated_delays, table.buffer)
+        slot, scale = scaling.slot_and_scale(true, table.scale, allowed)
+        assumed.add(f"slot not given, so {slot * 1e3:.4g} ms")
+    if scale < 1:
+        assumed.add(f"speeds, traffic and buffers are shrunk together, to scale {scale:.4g}")
     per_bit = scale * slot / (8 * table.packet_bytes)
     rate = np.array([sum(in_packets(each, per_bit) for each in port) for port in capacities])
-    delays = _delays(topology, ports, labels, table.delay, slot, assumed)
+    delays = _delays(stated_delays, labels, slot, assumed)
     limits.check("capacity", rate[np.isfinite(rate)].max(initial=0), limits.MAX_PACKETS)
     limits.check("delay", delays.max(), limits.MAX_DELAY)
-    control_delay = units.in_slots(table.control_delay, slot)
-    limits.check("control_delay", control_delay, limits.MAX_DELAY)
 
     positions = np.full((len(topology.names), 2), np.nan)
     for router, position in topology.positions.items():
         positions[router] = position
-    return Network(
+    buffer = table.buffer
+    if buffer and not buffer.physical and speeds.any():
+        buffer = Amount(max(1, round(buffer.value * scale)), physical=False)
+    network = Network(
         names=tuple(topology.names),
-        buffer=_buffers(table.buffer, origin, rate, len(topology.names), slot, assumed),
+        buffer=_buffers(buffer, origin, rate, len(topology.names), slot, assumed),
         origin=origin,
         target=target,
         rate=rate,
@@ -55,8 +64,12 @@ def resolve_network(topology: Topology, table: NetworkTable, assumed: list[str])
         packet_bytes=table.packet_bytes,
         scale=scale,
         hop_limit=table.hop_limit,
-        control_delay=math.ceil(control_delay - 1e-9),
         positions=positions,
+        rounded=allowed.slotted,
+    )
+    timed = any(delay.physical for port in stated_delays for delay in port)
+    return replace(
+        network, control_delay=_control_delay(table.control_delay, network, timed, assumed)
     )
 
 
@@ -64,7 +77,7 @@ def in_packets(rate: Amount, packets_per_bit: float) -> float:
     return rate.value * packets_per_bit if rate.physical else rate.value
 
 
-def note_rounding(network: Network, assumed: list[str]) -> None:
+def note_rounding(network: Network, assumed: Assumptions) -> None:
     """Slotted timing uses whole packets and slots."""
     slowest = int(network.rate.argmin())
     if network.rate[slowest] < 0.5:
@@ -78,15 +91,12 @@ def note_rounding(network: Network, assumed: list[str]) -> None:
     ):
         rounded = np.flatnonzero(np.isfinite(exact) & ~np.isclose(exact, whole)).tolist()
         changes = [f"{network.port_name(p)} {exact[p]:.4g} to {whole[p]}" for p in rounded]
-        _note(assumed, f"{what} rounded", changes)
+        is_coarse = not np.allclose(exact[rounded], whole[rounded], rtol=0.25)
+        brief = f"{what} rounded to whole slots" if is_coarse and what == "delay" else ""
+        assumed.add_for(f"{what} rounded", changes, brief=brief)
 
 
-def _note(assumed: list[str], what: str, where: Sequence[str], of: int | None = None) -> None:
-    if where:
-        assumed.append(f"{what}: {'all ports' if len(where) == of else ', '.join(where)}")
-
-
-def _group_by_port(topology: Topology, assumed: list[str]) -> list[list[Arc]]:
+def _group_by_port(topology: Topology, assumed: Assumptions) -> list[list[Arc]]:
     """Each port's parallel arcs, in Network's order of ports."""
     names = topology.names
     groups: dict[tuple[int, int], list[Arc]] = {}
@@ -98,21 +108,21 @@ def _group_by_port(topology: Topology, assumed: list[str]) -> list[list[Arc]]:
         raise InputError("the network has no links")
     limits.check("links", len(groups) // 2, limits.MAX_LINKS)
     loops = dict.fromkeys(names[arc.origin] for arc in topology.arcs if arc.origin == arc.target)
-    _note(assumed, "self-loops removed", list(loops))
+    assumed.add_for("self-loops removed", list(loops))
     parallel = [
         f"{names[a]} -> {names[b]} ({len(arcs)})" for (a, b), arcs in groups.items() if arcs[1:]
     ]
-    _note(assumed, "parallel links merged (capacities added, longest delay, least cost)", parallel)
+    assumed.add_for("parallel links merged (capacities added, longest delay, least cost)", parallel)
     one_way = [(a, b) for (a, b), arcs in groups.items() if not arcs]
     for a, b in one_way:
         groups[a, b] = [arc._replace(origin=a, target=b) for arc in groups[b, a]]
     mirrored = [f"{names[a]} -> {names[b]}" for a, b in one_way]
-    _note(assumed, "not listed, so the same as the other direction", mirrored)
+    assumed.add_for("not listed, so the same as the other direction", mirrored)
     return list(groups.values())
 
 
 def _capacities(
-    ports: list[list[Arc]], labels: list[str], default: Amount | None, assumed: list[str]
+    ports: list[list[Arc]], labels: list[str], default: Amount | None, assumed: Assumptions
 ) -> list[list[Amount]]:
     if default is None:
         known = [arc.capacity for arcs in ports for arc in arcs if arc.capacity]
@@ -128,57 +138,75 @@ def _capacities(
             for label, arcs in zip(labels, ports, strict=True)
             if not all(arc.capacity for arc in arcs)
         ]
-        _note(assumed, f"capacity not given, so {used}", lacking, len(ports))
+        assumed.add_for(
+            f"capacity not given, so {used}", lacking, len(ports), f"made-up capacity, {used}"
+        )
     return [[arc.capacity or default for arc in arcs] for arcs in ports]
 
 
-def _slot_and_scale(
-    capacities: list[list[Amount]], table: NetworkTable, assumed: list[str]
-) -> tuple[float, float]:
-    """Unless the user fixes them, the smallest whole capacities that keep the links' ratios."""
-    bits = np.array([sum(each.value for each in port if each.physical) for port in capacities])
-    per_second = bits[bits > 0] / (8 * table.packet_bytes)
-    if table.slot or not len(per_second):
-        return table.slot or DEFAULT_SLOT_SECONDS, table.scale or 1.0
-
-    ratios = per_second / per_second.min()
-    slowest = max(1, math.ceil(DEFAULT_CAPACITY / np.median(ratios)))
-    while np.abs(nearest(ratios * slowest) / (ratios * slowest) - 1).max() >= ROUNDING_ERROR:
-        slowest += 1
-    scaled_slot = float(slowest / per_second.min())
-    scale = table.scale or min(1.0, scaled_slot / DEFAULT_SLOT_SECONDS)
-    slot = scaled_slot / scale
-    assumed.append(
-        f"slot not given, so {slot * 1e3:.4g} ms at scale {scale:.4g}: the slowest link carries "
-        f"{slowest} packets a slot, and rates, demands and buffers shrink together"
-    )
-    return slot, scale
+def _true_size(
+    rates: Floats, origin: Ints, delays: list[list[Amount]], buffer: Amount | None
+) -> scaling.TrueSize:
+    """`rates` is [port] packets a second, or 0 where the port has no speed."""
+    known = [delay for port in delays for delay in port]
+    timed = known and all(delay.physical for delay in known)
+    longest = max(delay.value for delay in known) if timed else None
+    if not buffer:
+        return scaling.TrueSize(rates[rates > 0], longest, None, None)
+    by_router = np.bincount(origin, rates)
+    usual = float(np.median(by_router[by_router > 0]))
+    seconds = buffer.value if buffer.physical else buffer.value / usual
+    return scaling.TrueSize(rates[rates > 0], longest, seconds, seconds * usual)
 
 
-def _delays(
+def _stated_delays(
     topology: Topology,
     ports: list[list[Arc]],
     labels: list[str],
     default: Amount | None,
-    slot: float,
-    assumed: list[str],
-) -> Floats:
-    slots: list[float | None] = []
-    from_distance = []
+    assumed: Assumptions,
+) -> list[list[Amount]]:
+    """[port] those of its parallel arcs, or that of its distance, or none."""
+    delays, from_distance = [], []
     for label, arcs in zip(labels, ports, strict=True):
         stated = [arc.delay for arc in arcs if arc.delay] or ([default] if default else [])
-        if stated:
-            slots.append(max(units.in_slots(delay, slot) for delay in stated))
-        elif (kilometres := _kilometres(topology, arcs[0])) is not None:
-            slots.append(kilometres / FIBRE_KM_PER_SECOND / slot)
+        if not stated and (kilometres := _kilometres(topology, arcs[0])) is not None:
+            stated = [Amount(kilometres / FIBRE_KM_PER_SECOND, physical=True)]
             from_distance.append(label)
-        else:
-            slots.append(None)
-    _note(assumed, "delay not given, so from distance at 200 km/ms", from_distance, len(ports))
+        delays.append(stated)
+    what = "delay not given, so from distance at 200 km/ms"
+    assumed.add_for(what, from_distance, len(ports), "delays from distance")
+    return delays
+
+
+def _delays(
+    stated: list[list[Amount]], labels: list[str], slot: float, assumed: Assumptions
+) -> Floats:
+    slots = [max((units.in_slots(each, slot) for each in port), default=None) for port in stated]
     usual = statistics.median([delay for delay in slots if delay is not None] or [1.0])
     lacking = [label for label, delay in zip(labels, slots, strict=True) if delay is None]
-    _note(assumed, f"neither delay nor distance given, so {usual:.3g} slots", lacking, len(ports))
+    what = f"neither delay nor distance given, so {usual:.3g} slots"
+    assumed.add_for(what, lacking, len(labels), f"made-up delay, {usual * slot * 1e3:.3g} ms")
     return np.array([usual if delay is None else delay for delay in slots], float)
+
+
+def _control_delay(
+    stated: Amount | None, network: Network, timed: bool, assumed: Assumptions
+) -> int:
+    """Where delays are real times, news takes as long as from the most central router."""
+    if stated:
+        slots = units.in_slots(stated, network.slot_seconds)
+        limits.check("control_delay", slots, limits.MAX_DELAY)
+        return math.ceil(slots - 1e-9)
+    if not timed:
+        return 0
+    whole = min(limits.MAX_DELAY, math.ceil(paths.radius(network, network.propagation) - 1e-9))
+    time = f"{whole * network.slot_seconds * 1e3:.3g} ms"
+    assumed.add(
+        f"control delay not given, so {time}: from the most central router to the farthest",
+        f"control delay {time}",
+    )
+    return whole
 
 
 def _kilometres(topology: Topology, arc: Arc) -> float | None:
@@ -190,7 +218,7 @@ def _kilometres(topology: Topology, arc: Arc) -> float | None:
     return EARTH_RADIUS_KM * math.acos(min(1.0, max(-1.0, cosine)))
 
 
-def _costs(ports: list[list[Arc]], labels: list[str], rate: Floats, assumed: list[str]) -> Ints:
+def _costs(ports: list[list[Arc]], labels: list[str], rate: Floats, assumed: Assumptions) -> Ints:
     largest = rate[np.isfinite(rate)].max(initial=0)
     costs = np.minimum(nearest(largest / rate), 65535).astype(np.int32)
     lacking = []
@@ -199,12 +227,17 @@ def _costs(ports: list[list[Arc]], labels: list[str], rate: Floats, assumed: lis
             costs[port] = min(stated)
         else:
             lacking.append(labels[port])
-    _note(assumed, "cost not given, so the largest capacity / its own", lacking, len(ports))
+    assumed.add_for("cost not given, so the largest capacity / its own", lacking, len(ports))
     return costs
 
 
 def _buffers(
-    stated: Amount | None, origin: Ints, rate: Floats, routers: int, slot: float, assumed: list[str]
+    stated: Amount | None,
+    origin: Ints,
+    rate: Floats,
+    routers: int,
+    slot: float,
+    assumed: Assumptions,
 ) -> Ints:
     if stated and not stated.physical:
         packets = np.full(routers, stated.value)
@@ -213,9 +246,10 @@ def _buffers(
     else:
         slots = stated.value / slot if stated else DEFAULT_BUFFER_SLOTS
         packets = nearest(np.bincount(origin, rate, routers) * slots)
-        assumed.append(
+        assumed.add(
             f"buffer {'is' if stated else 'not given, so'} {slots:.4g} slots at each router's "
-            f"port rates: {packets.min():.0f} to {packets.max():.0f} packets"
+            f"port rates: {packets.min():.0f} to {packets.max():.0f} packets",
+            "" if stated else f"buffers of {slots * slot * 1e3:.3g} ms",
         )
     limits.check("buffer", packets.max(), limits.MAX_PACKETS)
     return packets.astype(np.int32)

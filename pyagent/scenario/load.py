@@ -9,7 +9,8 @@ from typing import Any
 from pyagent import limits
 from pyagent.errors import InputError
 from pyagent.files import bundled
-from pyagent.scenario import units
+from pyagent.scenario import length, scaling, units
+from pyagent.scenario.assumptions import Assumptions
 from pyagent.scenario.bound import bound
 from pyagent.scenario.flows import Endpoints, resolve_traffic
 from pyagent.scenario.links import note_rounding, resolve_network
@@ -26,8 +27,7 @@ from pyagent.scenario.schema import (
 from pyagent.scenario.topology import Arc, Topology
 
 DEFAULT_LOAD = 0.7
-DEFAULT_SLOTS, FEWEST_SLOTS = 2000, 400
-USUAL_PACKETS = 600_000
+USUAL_LOAD = 0.8
 
 ScenarioSource = str | os.PathLike[str] | dict[str, Any]
 
@@ -106,32 +106,64 @@ def _find(source: ScenarioSource) -> tuple[str, dict[str, Any], Path]:
 
 
 def _resolve(name: str, file: ScenarioFile, folder: Path) -> Scenario:
-    assumed: list[str] = []
     if file.network.source is None:
         topology = _listed_topology(file.network.links or [])
     else:
         topology = read_topology(file.network.source, folder)
     _change_links(topology, file.network.changes)
-    network = resolve_network(topology, file.network, assumed)
-    timing = file.run.timing
+    allowed = scaling.Limits(_counts_slots(file, topology), file.run.timing == "slotted")
+    scenario, may_grow = _at_scale(name, file, topology, folder, allowed)
+    scale = scenario.network.scale
+    if may_grow and scale < 1 and (largest := _affordable_scale(scenario)) >= min(1, 1.05 * scale):
+        allowed = allowed._replace(largest_scale=largest)
+        scenario, _ = _at_scale(name, file, topology, folder, allowed)
+    return _with_length(scenario, file.run)
+
+
+def _counts_slots(file: ScenarioFile, topology: Topology) -> bool:
+    """Whether the scenario gives times as numbers of slots, by itself or by their defaults."""
+    traffic, failures = file.traffic, file.failures
+    spans = [file.network.delay, *(arc.delay for arc in topology.arcs)]
+    spans += [traffic.on_off.on, traffic.on_off.off] if traffic.on_off else []
+    plain = any(span and not span.physical for span in spans)
+    return bool(plain or traffic.arrivals or failures.links or failures.every)
+
+
+def _affordable_scale(smallest: Scenario) -> float:
+    """The largest at which a run has the usual number of packets, from one at the smallest.
+
+    It ignores the run's own length and, unless true speed fits, its load. So a longer run, or one
+    at another load, is a run of the same network.
+    """
+    if not smallest.traffic.is_random:
+        return 1.0
+    slots = max(length.USUAL_SLOTS, length.needed_slots(smallest))
+    scale = smallest.network.scale * length.USUAL_PACKETS / (smallest.traffic.offered * slots)
+    return scale if scale >= 1 or not smallest.load else scale * smallest.load / USUAL_LOAD
+
+
+def _at_scale(
+    name: str, file: ScenarioFile, topology: Topology, folder: Path, allowed: scaling.Limits
+) -> tuple[Scenario, bool]:
+    """All but the run's length; and whether it means the same at a larger scale."""
+    assumed, timing = Assumptions(), file.run.timing
+    network = resolve_network(topology, file.network, allowed, assumed)
     if timing == "slotted":
         note_rounding(network, assumed)
     elif network.rate.max() == float("inf"):
         raise InputError("continuous timing needs a finite capacity on every link")
-    else:
-        network = replace(network, rounded=False)
 
     table, load = file.traffic, file.traffic.load
     generated = not (table.arrivals or table.flows or table.matrix)
     if generated:
         table = table.model_copy(update={"matrix": "included" if topology.demands else "gravity"})
-        assumed.append(f"traffic not given, so the {table.matrix} matrix")
+        assumed.add(f"traffic not given, so the {table.matrix} matrix")
     # topohub gives its demands no unit, so their size means nothing.
     unitless = table.matrix == "included" and is_catalogue_name(file.network.source or "")
     if load is None and (generated or unitless or table.matrix == "gravity"):
         load = DEFAULT_LOAD
-        assumed.append(f"load not given, so {load} of the bound")
-    traffic = resolve_traffic(table, network, topology.demands, folder, assumed)
+        assumed.add(f"load not given, so {load} of the bound", f"load {load}")
+    traffic, counts_packets = resolve_traffic(table, network, topology.demands, folder, assumed)
     if traffic.tcp and timing == "slotted":
         raise InputError("TCP needs continuous timing, in ns-3: add --timing continuous")
     most = None
@@ -139,25 +171,42 @@ def _resolve(name: str, file: ScenarioFile, folder: Path) -> Scenario:
         most = _bound_for_load(traffic, network, timing, assumed)
         traffic = traffic.scaled(load * most.packets / traffic.offered)
 
-    slots, warmup = _slots(file.run, network, traffic, assumed)
-    busiest = traffic.means.sum(axis=1).max()
-    limits.check("packets offered a slot (set a load)", busiest, limits.MAX_OFFERED)
-    limits.check("packets offered in a run", busiest * (slots + warmup), limits.MAX_TASKS)
-    return Scenario(
+    scenario = Scenario(
         name=name,
         network=network,
         traffic=traffic,
         failures=_failures(file.failures, network),
         timing=timing,
-        slots=slots,
-        warmup=warmup,
         episodes=file.run.episodes,
         load=load,
         bound=most,
-        assumed=tuple(assumed),
+        assumed=tuple(assumed.lines),
+        assumed_briefly=tuple(assumed.briefs),
         routers=tuple(file.run.routers),
         schedulers=tuple(file.run.schedulers),
     )
+    # A rate in packets a slot, beside others in bit/s, would lose its proportion to them.
+    capacities = [arc.capacity or file.network.capacity for arc in topology.arcs]
+    mixed = any(each and not each.physical and each != units.UNLIMITED for each in capacities)
+    fixed = file.network.slot or file.network.scale
+    return scenario, not (fixed or mixed or (counts_packets and load is None))
+
+
+def _with_length(scenario: Scenario, run: RunTable) -> Scenario:
+    slot, random = scenario.network.slot_seconds, scenario.traffic.is_random
+    warmup = round(units.in_slots(run.warmup, slot)) if run.warmup else 0
+    slots = run.slots
+    if run.duration is not None:
+        if not run.duration.physical:
+            raise InputError("run.duration: give a time with its unit, such as '2s'")
+        slots = max(1, round(units.in_slots(run.duration, slot)))
+    given = {"slots": slots, "warmup": run.warmup}
+    automatic = tuple(key for key, value in given.items() if random and value is None)
+    usual = length.least_slots(scenario) if random else 1
+    scenario = replace(scenario, slots=slots or usual, warmup=warmup, automatic=automatic)
+    length.check_size(scenario)
+    slots = slots or max(usual, length.slots_for_events(scenario) - warmup)
+    return replace(scenario, slots=slots, drain=length.drain_slots(scenario))
 
 
 def _listed_topology(links: list[LinkTable]) -> Topology:
@@ -186,43 +235,18 @@ def _change_links(topology: Topology, changes: list[LinkTable]) -> None:
 
 
 def _bound_for_load(
-    traffic: Traffic, network: Network, timing: Timing, assumed: list[str]
+    traffic: Traffic, network: Network, timing: Timing, assumed: Assumptions
 ) -> Bound:
     if not traffic.is_random:
         raise InputError("a load scales flows, and this scenario has none")
     most = bound(network, traffic.demand(network.routers), timing)
     if not most.exact:
-        assumed.append(
+        assumed.add(
             f"the bound is approximate, as the exact LP would be slow: the load refers to "
-            f"{most.packets:.4g} packets a slot, and the true bound is at most {most.at_most:.4g}"
+            f"{most.packets:.4g} packets a slot, and the true bound is at most {most.at_most:.4g}",
+            "an approximate bound",
         )
     return most
-
-
-def _slots(
-    run: RunTable, network: Network, traffic: Traffic, assumed: list[str]
-) -> tuple[int, int]:
-    warmup = round(units.in_slots(run.warmup, network.slot_seconds))
-    if run.duration is not None:
-        if not run.duration.physical:
-            raise InputError("run.duration: give a time with its unit, such as '2s'")
-        slots = max(1, round(units.in_slots(run.duration, network.slot_seconds)))
-    else:
-        listed = int(traffic.arrivals[:, 0].max(initial=0)) + 1 - warmup
-        usual = 1
-        if traffic.is_random:
-            usual = min(
-                DEFAULT_SLOTS, max(FEWEST_SLOTS, int(USUAL_PACKETS / max(1, traffic.offered)))
-            )
-        slots = run.slots or max(listed, usual)
-        if not run.slots and traffic.is_random and slots < DEFAULT_SLOTS:
-            assumed.append(
-                f"slots not given, so {slots}: fewer than usual, as each has many packets"
-            )
-    limits.check("slots", warmup + slots, limits.MAX_SLOTS)
-    if late := int((traffic.arrivals[:, 0] >= warmup + slots).sum()):
-        assumed.append(f"{late} arrivals come after the last slot and are left out")
-    return slots, warmup
 
 
 def _failures(table: FailuresTable, network: Network) -> Failures:

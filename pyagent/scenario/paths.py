@@ -18,6 +18,14 @@ def distances(network: Network, lengths: Array) -> Floats:
     return np.asarray(csgraph.dijkstra(graph))
 
 
+def radius(network: Network, lengths: Floats) -> float:
+    """From the most central router to the farthest, in the part where that is longest."""
+    distance = distances(network, np.maximum(lengths, 1e-12))
+    farthest = np.where(np.isfinite(distance), distance, 0).max(axis=1)
+    part = components(network)
+    return float(max(farthest[part == each].min() for each in range(part.max() + 1)))
+
+
 def mean_distance(network: Network, lengths: Array, demand: Floats) -> float:
     """The shortest path's length, averaged over `demand` [source, destination]."""
     wanted = demand > 0

@@ -99,7 +99,7 @@ class NetworkTable(Table):
     capacity: Annotated[Amount, PlainValidator(units.capacity)] | None = None
     delay: Annotated[Amount, PlainValidator(units.delay)] | None = None
     hop_limit: int = Field(255, ge=1, le=255)
-    control_delay: Span = Amount(0, physical=False)
+    control_delay: Span | None = None
 
     @model_validator(mode="after")
     def _links_or_source(self) -> "NetworkTable":
@@ -162,7 +162,7 @@ class FailuresTable(Table):
 class RunTable(Table):
     slots: Annotated[int, Field(ge=1, le=limits.MAX_SLOTS)] | None = None
     duration: Span | None = None
-    warmup: Span = Amount(0, physical=False)
+    warmup: Span | None = None
     episodes: int = Field(1, ge=1, le=limits.MAX_EPISODES)
     timing: Literal["slotted", "continuous"] = "slotted"
     routers: list[str] = []

@@ -40,5 +40,9 @@ def validation(seed: int, episodes: int) -> list[int]:
     return [each | _FITTING_BIT for each in _draw([2, seed], episodes)]
 
 
+def pilot(episodes: int) -> list[int]:
+    return [each | _FITTING_BIT for each in _draw([3], episodes)]
+
+
 def _draw(key: list[int], count: int) -> list[int]:
     return [int(each) for each in np.random.SeedSequence(key).generate_state(count) >> 2]

@@ -1,0 +1,135 @@
+"""How long a run must be, as far as the scenario alone tells. docs/model.md gives the reasons.
+
+pyagent.experiment.pilot lengthens it where queues turn out to be slow to settle.
+"""
+
+import math
+
+import numpy as np
+
+from pyagent import limits
+from pyagent.arrays import Floats
+from pyagent.errors import InputError
+from pyagent.scenario import paths
+from pyagent.scenario.model import NEVER, Network, Scenario, Tcp
+
+USUAL_SLOTS, FEWEST_SLOTS = 2000, 400
+USUAL_PACKETS = 600_000
+WARMUP_SHARE = 0.25  # of the measured slots, at least
+ROUND_TRIPS = 10
+BURSTS = 10
+MATRIX_SLOTS, SERIES_SLOTS = 100, 50_000
+
+TCP_ROUND_TRIPS = 30  # of the warm-up: slow start, and recovery from its overshoot
+TCP_WARMUP_SECONDS = 0.5  # two of TCP's shortest timeouts, and more
+TCP_TRANSFERS = 3000
+TCP_DRAIN_SECONDS = 130  # a connection is tried for 127 s
+LARGEST_TRANSFER = 1000  # times the mean
+FEWEST_DRAIN_SLOTS, MOST_DRAIN_SLOTS = 10_000, 10**9
+
+
+def needed_slots(scenario: Scenario) -> int:
+    """The measured slots that the network's own times ask for, however many packets they hold."""
+    traffic = scenario.traffic
+    needed = ROUND_TRIPS * 2 * _longest_path(scenario, scenario.transit)
+    if traffic.on_off:
+        needed = max(needed, BURSTS * sum(traffic.on_off))
+    if traffic.tcp:
+        needed = max(needed, 2 * _tcp_warmup(scenario))
+    return math.ceil(needed)
+
+
+def least_slots(scenario: Scenario) -> int:
+    """The measured slots, for random traffic. They leave the listed events aside."""
+    traffic = scenario.traffic
+    affordable = int(USUAL_PACKETS / traffic.offered)
+    usual = USUAL_SLOTS
+    if traffic.tcp:
+        packets = TCP_TRANSFERS * traffic.tcp.mean_bytes / scenario.network.packet_bytes
+        usual = max(usual, int(min(packets / traffic.offered, 20 * SERIES_SLOTS)))
+    matrices = len(traffic.means)
+    series = matrices * max(1, min(MATRIX_SLOTS, SERIES_SLOTS // matrices))
+    return max(FEWEST_SLOTS, min(usual, affordable), needed_slots(scenario), series)
+
+
+def least_warmup(scenario: Scenario) -> int:
+    slots = max(WARMUP_SHARE * least_slots(scenario), 2 * scenario.network.control_delay)
+    return math.ceil(max(slots, _tcp_warmup(scenario) if scenario.traffic.tcp else 0))
+
+
+def first_event(scenario: Scenario) -> int:
+    """The slot of the first listed arrival or failure, or NEVER."""
+    failures = [start for _, start, _ in scenario.failures.outages]
+    return min(failures + scenario.traffic.arrivals[:1, 0].tolist(), default=NEVER)
+
+
+def slots_for_events(scenario: Scenario, aftermath: int = FEWEST_SLOTS) -> int:
+    """Slots with traffic that hold each listed event, and what follows a link's change."""
+    needed = int(scenario.traffic.arrivals[:, 0].max(initial=0)) + 1
+    if changes := _link_changes(scenario):
+        needed = max(needed, changes[-1] + scenario.failures.reconvergence + aftermath)
+    return needed
+
+
+def check_events(scenario: Scenario) -> None:
+    """Refuse a length, given by the user, that leaves out something that the scenario lists."""
+    listed = {
+        "a link's failure or repair": _link_changes(scenario),
+        "an arrival": scenario.traffic.arrivals[-1:, 0].tolist(),
+    }
+    for what, slots in listed.items():
+        if slots and slots[-1] >= scenario.traffic_slots:
+            raise InputError(
+                f"{scenario.name}: {what} is listed for slot {slots[-1]:,}, but the traffic ends "
+                f"after {scenario.traffic_slots:,} slots; give more slots, or leave the length out"
+            )
+    if (matrices := len(scenario.traffic.means)) > scenario.slots:
+        raise InputError(f"{scenario.name}: {matrices:,} matrices need at least as many slots")
+
+
+def check_size(scenario: Scenario) -> None:
+    busiest = scenario.traffic.means.sum(axis=1).max()
+    limits.check("packets offered a slot (set a load)", busiest, limits.MAX_OFFERED)
+    limits.check("slots", scenario.traffic_slots, limits.MAX_SLOTS)
+    limits.check("packets offered in a run", busiest * scenario.traffic_slots, limits.MAX_TASKS)
+
+
+def drain_slots(scenario: Scenario) -> int:
+    """Long enough to cross the network behind full buffers, and for TCP to finish or give up."""
+    network = scenario.network
+    slots = 3 * _longest_path(scenario, scenario.transit + _emptying(network, network.capacity))
+    if tcp := scenario.traffic.tcp:
+        slots += TCP_DRAIN_SECONDS / network.slot_seconds + 10 * _tcp_warmup(scenario)
+        slots += _sending(network, tcp, LARGEST_TRANSFER)
+    return int(np.clip(slots, FEWEST_DRAIN_SLOTS, MOST_DRAIN_SLOTS))
+
+
+def _link_changes(scenario: Scenario) -> list[int]:
+    """Their slots, in order. With listed arrivals alone, they also happen during the drain."""
+    outages = scenario.failures.outages if scenario.traffic.is_random else ()
+    return sorted(slot for _, *both in outages for slot in both if slot != NEVER)
+
+
+def _tcp_warmup(scenario: Scenario) -> float:
+    network = scenario.network
+    queueing = float(np.median(_emptying(network, network.rate)))
+    round_trip = 2 * _longest_path(scenario, scenario.transit) + queueing
+    return max(TCP_WARMUP_SECONDS / network.slot_seconds, TCP_ROUND_TRIPS * round_trip)
+
+
+def _emptying(network: Network, rates: Floats) -> Floats:
+    """[port] the slots that it takes to send its router's whole buffer."""
+    return np.asarray(network.buffer[network.origin] / rates)
+
+
+def _sending(network: Network, tcp: Tcp, times_the_mean: float) -> float:
+    """The slots that the slowest link takes over a transfer."""
+    return float(times_the_mean * tcp.mean_bytes / network.packet_bytes / network.rate.min())
+
+
+def _longest_path(scenario: Scenario, lengths: Floats) -> float:
+    """Of the shortest paths that the traffic needs."""
+    source, destination = scenario.traffic.source, scenario.traffic.destination
+    distance = paths.distances(scenario.network, lengths)
+    listed = distance[scenario.traffic.arrivals[:, 1], scenario.traffic.arrivals[:, 2]]
+    return float(max(distance[source, destination].max(initial=0), listed.max(initial=0)))
