@@ -4,7 +4,6 @@ python -m benchmarks.graph_rl STUDY ...    # with no study, lists them
 """
 
 from collections.abc import Sequence
-from dataclasses import replace
 from pathlib import Path
 from statistics import fmean, geometric_mean
 from typing import Any
@@ -13,24 +12,15 @@ import numpy as np
 import topohub
 
 from benchmarks.overflow import WithFloor
-from benchmarks.tables import BACKBONES, by_router, cell, main, mean, run, table
+from benchmarks.tables import BACKBONES, by_router, cell, changed, main, mean, run, table
 from pyagent import load_scenario
-from pyagent.files import bundled
 from pyagent.report.summary import Row, grouped, with_interval
 from pyagent.scenario import paths
 from pyagent.scenario.load import bundled_names
-from pyagent.scenario.model import Scenario
-from pyagent.scenario.schema import read_toml
 
 REALISTIC = [name for name in bundled_names() if name.startswith("real-")]
 PAIR = ("queue-aware", "graph-rl")
 ZOO_SEED = 2028
-
-
-def changed(name: str, **tables: dict[str, Any]) -> Scenario:
-    written = read_toml(bundled("topologies") / f"{name}.toml")
-    merged = written | {key: written.get(key, {}) | values for key, values in tables.items()}
-    return replace(load_scenario(merged), name=name)
 
 
 def delay() -> None:

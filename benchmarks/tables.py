@@ -2,17 +2,27 @@
 
 import sys
 from collections.abc import Callable, Iterable, Sequence
+from dataclasses import replace
 from itertools import chain
 from statistics import fmean
 from typing import Any
 
-from pyagent.experiment import comparison
+from pyagent.experiment import comparison, runner
 from pyagent.experiment.comparison import Policies
 from pyagent.experiment.job import Options
+from pyagent.files import bundled
 from pyagent.report.summary import Row, grouped, with_interval
+from pyagent.scenario.load import load_scenario
 from pyagent.scenario.model import Scenario
+from pyagent.scenario.schema import read_toml
 
 BACKBONES = ("abilene", "nobel-us", "geant", "janos-us", "cost266", "germany50")
+
+
+def changed(name: str, **tables: dict[str, Any]) -> Scenario:
+    written = read_toml(bundled("topologies") / f"{name}.toml")
+    merged = written | {key: written.get(key, {}) | values for key, values in tables.items()}
+    return replace(load_scenario(merged), name=name)
 
 
 def run(
@@ -23,7 +33,7 @@ def run(
     **options: Any,
 ) -> list[Row]:
     jobs = comparison.plan(scenarios, routers, schedulers, seeds, Options(**options))
-    return [result.row for result in comparison.in_order(list(comparison.run(jobs)), jobs)]
+    return [result.row for result in comparison.in_order(list(runner.run(jobs)), jobs)]
 
 
 def table(headings: Sequence[object], rows: Iterable[Iterable[object]]) -> None:

@@ -5,14 +5,14 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any, Literal
 
-from pyagent.experiment import comparison
+from pyagent.experiment import comparison, runner
 from pyagent.experiment.comparison import Policies
 from pyagent.experiment.job import Options
 from pyagent.experiment.results import Row
 from pyagent.experiment.stored import load_results as _load_results
 from pyagent.experiment.teaching import plan_training, train_to_file
 from pyagent.learning.training import Curve
-from pyagent.report import folder
+from pyagent.report.recording import record
 from pyagent.scenario.load import ScenarioSource, as_scenario
 from pyagent.scenario.model import Scenario
 
@@ -44,12 +44,12 @@ def compare(
     scenarios = [as_scenario(scenario, load=each, **changes) for each in loads]
     options = Options(backend, recipe, settings or {}, train_backend)
     jobs = comparison.plan(scenarios, routers, schedulers, seeds, options)
-    if out:
-        folder.claim(Path(out), overwrite)
-    with comparison.keeping(
-        jobs, lambda found: folder.write(Path(out), found, jobs) if out else None
-    ) as results:
-        results.extend(comparison.run(jobs, workers))
+    results = record(
+        jobs,
+        lambda saved: runner.run(jobs, workers, saved=saved),
+        Path(out) if out else None,
+        overwrite,
+    )
     return [result.row for result in results]
 
 

@@ -1,14 +1,21 @@
 """Where pyagent's own files are, and how it reads and writes the user's."""
 
+import contextlib
 import os
+from collections.abc import Iterator
 from pathlib import Path
 
 import platformdirs
+from filelock import FileLock, Timeout
 
 from pyagent.errors import InputError, RunError
 from pyagent.limits import MAX_FILE_BYTES
 
 PACKAGE = Path(__file__).parent
+
+
+class WriteError(RunError):
+    """A file cannot be written, so there is no point in making more results."""
 
 
 def bundled(folder: str) -> Path:
@@ -59,4 +66,18 @@ def write_atomically(path: Path, content: bytes) -> None:
         finally:
             partial.unlink(missing_ok=True)
     except OSError as error:
-        raise RunError(f"cannot write {path}: {error.strerror}") from None
+        raise WriteError(f"cannot write {path}: {error.strerror}") from None
+
+
+@contextlib.contextmanager
+def exclusive(out: Path, lock: Path) -> Iterator[None]:
+    """Keep other commands from writing `out`. The lock goes with this process, however it ends."""
+    try:
+        lock.parent.mkdir(parents=True, exist_ok=True)
+        held = FileLock(lock, timeout=0).acquire()
+    except Timeout:
+        raise InputError(f"{out}: another pyagent command is writing it") from None
+    except OSError as error:
+        raise InputError(f"{out}: cannot be written: {error.strerror}") from None
+    with held:
+        yield

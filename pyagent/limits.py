@@ -15,6 +15,7 @@ MAX_SLOTS = 100_000_000
 MAX_TASKS = 2_000_000_000  # in one episode: task numbers are 32-bit on the wire
 MAX_EPISODES = 1_000_000
 MAX_SEEDS = 10_000
+MAX_RUNS = 100_000  # in one command
 MAX_PARAMETERS = 20_000_000  # of one learner
 
 

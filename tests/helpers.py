@@ -1,4 +1,6 @@
+import contextlib
 import json
+import signal
 import struct
 import subprocess
 import sys
@@ -6,6 +8,7 @@ import time
 from pathlib import Path
 
 import numpy as np
+import psutil
 
 from pyagent.experiment.registry import Spec
 from pyagent.scenario.load import as_scenario
@@ -77,6 +80,26 @@ def pyagent_json(*words, **options):
     done = pyagent_command(*words, "--json", **options)
     assert done.returncode == 0, done.stderr
     return json.loads(done.stdout)
+
+
+@contextlib.contextmanager
+def running(*words, **options):
+    process = psutil.Popen(
+        [COMMAND, *map(str, words)],
+        stdout=subprocess.PIPE,
+        stderr=subprocess.PIPE,
+        text=True,
+        start_new_session=True,
+        # A shell starts its background jobs with Ctrl-C ignored.
+        preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),
+        **options,
+    )
+    try:
+        yield process
+    finally:
+        if process.poll() is None:
+            process.kill()
+        process.communicate()
 
 
 def wait_for(condition, seconds=120):

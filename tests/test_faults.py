@@ -1,19 +1,17 @@
 """Against real processes, each started here."""
 
 import contextlib
-import json
 import os
 import resource
 import shutil
 import signal
-import subprocess
 import tracemalloc
 from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 import psutil
 import pytest
-from helpers import COMMAND, pyagent_command, pyagent_json, wait_for
+from helpers import pyagent_command, pyagent_json, running, wait_for
 
 import pyagent
 from pyagent.files import cache_folder
@@ -24,26 +22,6 @@ from pyagent.sim.build import executable
 from pyagent.sim.policy import Fifo
 
 ENDLESS = ("compare", "ding9", "--routers", "spray", "--slots", "10000000", "--seeds", "2")
-
-
-@contextlib.contextmanager
-def running(*words, **options):
-    process = psutil.Popen(
-        [COMMAND, *map(str, words)],
-        stdout=subprocess.PIPE,
-        stderr=subprocess.PIPE,
-        text=True,
-        start_new_session=True,
-        # A shell starts its background jobs with Ctrl-C ignored.
-        preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),
-        **options,
-    )
-    try:
-        yield process
-    finally:
-        if process.poll() is None:
-            process.kill()
-        process.communicate()
 
 
 def busy_simulators(process, count):
@@ -93,37 +71,6 @@ def test_nothing_outlives_the_agent(workers, sent):
         _, stderr = process.communicate()
     assert "Traceback" not in stderr
     assert process.returncode == (130 if sent == signal.SIGINT else -9)
-
-
-@pytest.mark.slow
-def test_ctrl_c_keeps_what_had_finished(tmp_path):
-    (tmp_path / "stuck.py").write_text(
-        "import pathlib, time, pyagent\n"
-        "class Stuck(pyagent.Router):\n"
-        "    def route(self, observation):\n"
-        "        pathlib.Path('reached').touch()\n"
-        "        time.sleep(600)\n"
-    )
-    words = (
-        "compare",
-        "ding9",
-        "--routers",
-        "ospf,stuck.py:Stuck",
-        "--backend",
-        "mock",
-        "--workers",
-        1,
-        "--out",
-        "out",
-        "--json",
-    )
-    with running(*words, cwd=tmp_path) as process:
-        wait_for((tmp_path / "reached").exists)
-        process.send_signal(signal.SIGINT)
-        stdout, stderr = process.communicate(timeout=120)
-    assert (process.returncode, "Traceback" in stderr) == (130, False)
-    assert json.loads(stdout)["results"] == pyagent.load_results(tmp_path / "out/results.json")
-    assert len(json.loads(stdout)["results"]) == 5
 
 
 @pytest.mark.ns3

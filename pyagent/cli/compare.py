@@ -5,7 +5,6 @@ from typing import Annotated, Literal
 from typer import Option
 
 from pyagent.cli import options as opt
-from pyagent.cli.terminal import print_rows, progress_bar
 
 
 def compare(
@@ -37,10 +36,10 @@ def compare(
     as_json: opt.Json = False,
 ) -> None:
     """Run every router with every scheduler on the same traffic."""
+    from pyagent.cli.running import printer, with_progress
     from pyagent.experiment import comparison
     from pyagent.experiment.job import Options
-    from pyagent.experiment.results import Result
-    from pyagent.report import folder
+    from pyagent.report.recording import record
     from pyagent.scenario.load import load_scenario
 
     loads: list[float | None] = [*opt.numbers(load, "--load")] or [None]
@@ -64,15 +63,4 @@ def compare(
         backend, recipe, opt.settings(settings, device), train_backend, captures, pcap, flow_monitor
     )
     jobs = comparison.plan(scenarios, opt.listed(routers), opt.listed(schedulers), seeds, options)
-    if out:
-        folder.claim(out, overwrite)
-
-    def keep(results: list[Result]) -> None:
-        try:
-            print_rows([result.row for result in results], as_json)
-        finally:
-            if out:
-                folder.write(out, results, jobs)
-
-    with comparison.keeping(jobs, keep) as results, progress_bar(scenario) as progress:
-        results.extend(comparison.run(jobs, workers, progress))
+    record(jobs, with_progress(scenario, jobs, workers), out, overwrite, show=printer(as_json))

@@ -1,16 +1,20 @@
 """The command's entry point. Bad input exits with 2, a failed run with 1, and Ctrl-C with 130."""
 
+import math
 import os
 import signal
 import sys
+import time
 
 from pyagent.errors import InputError, RunError
+
+SAVING_SECONDS = 3
 
 
 def main() -> None:
     # Each process keeps to one core; the cores go to seeds. This must precede NumPy's import.
     os.environ.setdefault("OMP_NUM_THREADS", "1")
-    signal.signal(signal.SIGTERM, signal.default_int_handler)
+    _stop_gently_on(signal.SIGINT, signal.SIGTERM, signal.SIGHUP)
     try:
         _run()
     except KeyboardInterrupt:
@@ -18,6 +22,21 @@ def main() -> None:
     except (InputError, RunError, OSError, MemoryError) as error:
         print(f"pyagent: {str(error) or 'out of memory'}", file=sys.stderr)
         sys.exit(2 if isinstance(error, InputError) else 1)
+
+
+def _stop_gently_on(*endings: signal.Signals) -> None:
+    """The first signal stops the work. Those that follow at once must not stop the saving."""
+    first = -math.inf
+
+    def interrupt(*_: object) -> None:
+        nonlocal first
+        if time.monotonic() > first + SAVING_SECONDS:
+            first = time.monotonic()
+            raise KeyboardInterrupt
+
+    for ending in endings:
+        if signal.getsignal(ending) != signal.SIG_IGN:  # as under nohup
+            signal.signal(ending, interrupt)
 
 
 def _run() -> None:

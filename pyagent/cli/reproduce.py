@@ -7,7 +7,7 @@ from typing import Annotated, Literal
 from typer import Argument, Option
 
 from pyagent.cli import options as opt
-from pyagent.cli.terminal import print_tables, progress_bar
+from pyagent.cli.terminal import print_tables
 
 
 def reproduce(
@@ -22,19 +22,15 @@ def reproduce(
     overwrite: opt.Overwrite = False,
 ) -> None:
     """Measure a paper's figures and tables again."""
-    from pyagent.experiment import comparison
+    from pyagent.cli.running import with_progress
     from pyagent.report import folder, page
+    from pyagent.report.recording import record
 
     study = importlib.import_module(f"pyagent.reproduce.{paper}")
     usual = 1 if quick else {"routing": 3, "scheduling": 5}[paper]
     jobs = study.jobs(quick, usual if seeds is None else seeds, backend)
     out = out or Path("results", paper)
-    folder.claim(out, overwrite)
-    with (
-        progress_bar(paper) as progress,
-        comparison.keeping(jobs, lambda found: folder.write_data(out, found, jobs)) as results,
-    ):
-        results.extend(comparison.run(jobs, workers, progress))
+    results = record(jobs, with_progress(paper, jobs, workers), out, overwrite, report=False)
     sections = study.sections(folder.with_details(results))
     page.write_page(out, f"pyagent reproduce {paper}", sections)
     print_tables(table for section in sections for table in section.tables)

@@ -6,7 +6,6 @@ from typing import Annotated
 from typer import Argument, Option
 
 from pyagent.cli import options as opt
-from pyagent.cli.terminal import print_rows, progress_bar
 
 
 def sweep(
@@ -20,16 +19,11 @@ def sweep(
     as_json: opt.Json = False,
 ) -> None:
     """Run a grid. Started again, it runs only what is missing."""
-    from pyagent.experiment.comparison import in_order
-    from pyagent.experiment.sweep import plan_sweep, run_sweep
-    from pyagent.report import folder
+    from pyagent.cli.running import printer, with_progress
+    from pyagent.experiment.sweep import plan_sweep
+    from pyagent.report.recording import record
 
     jobs = plan_sweep(file)
     out = out or file.with_name(f"{file.stem}-results")
-    runs = out / "runs"
-    # A sweep's report is made from its runs, which are never replaced.
-    folder.claim(out, overwrite or runs.is_dir())
-    with progress_bar(file.name) as progress:
-        results = in_order(run_sweep(jobs, runs, cluster, workers, progress), jobs)
-    print_rows([result.row for result in results], as_json)
-    folder.write(out, results, jobs)
+    run = with_progress(file.name, jobs, workers, cluster=cluster, keep_going=True)
+    record(jobs, run, out, overwrite, show=printer(as_json), sweep=file)

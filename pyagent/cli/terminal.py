@@ -8,7 +8,14 @@ from typing import TYPE_CHECKING
 
 from rich import box
 from rich.console import Console
-from rich.progress import BarColumn, Progress, TaskProgressColumn, TextColumn, TimeElapsedColumn
+from rich.progress import (
+    BarColumn,
+    Progress,
+    TaskProgressColumn,
+    TextColumn,
+    TimeElapsedColumn,
+    TimeRemainingColumn,
+)
 from rich.table import Table
 
 if TYPE_CHECKING:
@@ -31,7 +38,8 @@ def show_log() -> None:
 @contextlib.contextmanager
 def progress_bar(what: str) -> Iterator[Callable[[float], None]]:
     parts = TextColumn("{task.description}", markup=False), BarColumn(), TaskProgressColumn()
-    with Progress(*parts, TimeElapsedColumn(), console=stderr, refresh_per_second=2) as bar:
+    times = TimeElapsedColumn(), TimeRemainingColumn(compact=True)
+    with Progress(*parts, *times, console=stderr, refresh_per_second=2) as bar:
         task = bar.add_task(what, total=1)
         yield lambda share: bar.update(task, completed=share)
         bar.update(task, completed=1)

@@ -1,35 +1,24 @@
-"""Every router with every scheduler, on the same traffic, over several seeds."""
+"""Plan every router with every scheduler, on the same traffic, over several seeds."""
 
-import contextlib
-import logging
 import re
-from collections.abc import Callable, Iterator, Sequence
-from concurrent.futures import as_completed
+from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 
 from pyagent import limits
 from pyagent.errors import InputError, unknown
-from pyagent.experiment.job import Job, Options, hops_per_packet, job_results, run_job
+from pyagent.experiment.job import Job, Options
 from pyagent.experiment.pilot import settled
 from pyagent.experiment.registry import Spec
 from pyagent.experiment.results import Result
 from pyagent.experiment.versions import ns3_version
-from pyagent.experiment.workers import core_count, local_workers
-from pyagent.scenario.bound import bound
 from pyagent.scenario.model import Scenario
 from pyagent.sim.backends import BACKENDS
-from pyagent.sim.build import executable
-from pyagent.sim.loop import Progress
 from pyagent.sim.mock import Mock
 from pyagent.sim.policy import Policy, Router, Scheduler
 
-log = logging.getLogger(__name__)
-
 DEFAULT_ROUTERS = ("ospf", "ecmp", "ospf-te", "queue-aware", "graph-rl")
 DEFAULT_SEEDS = 5
-WORTH_WORKERS_SECONDS = 4.0
-LONG_RUN_SECONDS = 20.0
 FIRST_SOUND_BBR = 42  # ns-3.42
 
 Policies = Sequence[str | type[Policy]]
@@ -53,18 +42,14 @@ def plan(
         options.backend == "mock" or not options.captures
     ):
         raise InputError("--pcap and --flow-monitor need --out and the ns3 backend")
+    policies = [_policies(scenario, routers, schedulers, folder) for scenario in scenarios]
+    runs = sum(seeds * len(routing) * len(scheduling) for routing, scheduling in policies)
+    limits.check("runs", runs, limits.MAX_RUNS)
     jobs = []
-    for scenario in scenarios:
+    for scenario, (router_specs, scheduler_specs) in zip(scenarios, policies, strict=True):
         if options.backend == "mock":
             Mock.check(scenario)
         _check_bbr(scenario)
-        usual = scenario.routers or (
-            ("ospf",) if schedulers or scenario.schedulers else DEFAULT_ROUTERS
-        )
-        router_specs = _specs(routers or usual, Router, folder)
-        scheduler_specs = _specs(
-            schedulers or (not routers and scenario.schedulers) or ("fifo",), Scheduler, folder
-        )
         if any(hasattr(spec.kind(), "foresee") for spec in scheduler_specs):
             # The optimum is that of a whole episode, from an empty network.
             scenario = replace(scenario, automatic=())
@@ -78,44 +63,6 @@ def plan(
     return jobs
 
 
-def run(
-    jobs: Sequence[Job], workers: int | None = None, progress: Progress | None = None
-) -> Iterator[Result]:
-    """Results as they finish. `workers` is by default one for each core, if that pays."""
-    options = jobs[0].options
-    if "ns3" in (options.backend, options.train_backend):
-        executable()
-    hops = {scenario: hops_per_packet(scenario) for scenario in {job.scenario for job in jobs}}
-    seconds = sum(job.expected_seconds(hops[job.scenario]) for job in jobs)
-    workers = min(len(jobs), workers or (core_count() if seconds > WORTH_WORKERS_SECONDS else 1))
-    if seconds / workers > LONG_RUN_SECONDS:
-        log.info("expect roughly %.1f minutes", seconds / workers / 60)
-    for scenario in hops:
-        _warn_of_overload(scenario, seconds > LONG_RUN_SECONDS)
-
-    report = progress or (lambda _: None)
-    if workers == 1:
-        for at, job in enumerate(jobs):
-            yield from job_results(job, lambda share, at=at: report((at + share) / len(jobs)))  # type: ignore[misc]
-        return
-    with local_workers(workers) as pool:
-        for at, future in enumerate(as_completed([pool.submit(run_job, job) for job in jobs])):
-            yield from future.result()
-            report((at + 1) / len(jobs))
-
-
-@contextlib.contextmanager
-def keeping(jobs: Sequence[Job], keep: Callable[[list[Result]], None]) -> Iterator[list[Result]]:
-    """A list to extend with results. However that ends, those in it are sorted and kept."""
-    results: list[Result] = []
-    try:
-        yield results
-    finally:
-        if results:
-            results[:] = in_order(results, jobs)
-            keep(results)
-
-
 def in_order(found: Sequence[Result], jobs: Sequence[Job]) -> list[Result]:
     """By scenario and load, router, scheduler and seed, as they were asked for."""
     places: dict[object, int] = {}
@@ -125,6 +72,17 @@ def in_order(found: Sequence[Result], jobs: Sequence[Job]) -> list[Result]:
             places.setdefault(key, len(places))
     columns = "scenario", "load", "router", "scheduler"
     return sorted(found, key=lambda r: (places[tuple(r.row[c] for c in columns)], r.row["seed"]))
+
+
+def _policies(
+    scenario: Scenario, routers: Policies, schedulers: Policies, folder: Path
+) -> tuple[tuple[Spec, ...], tuple[Spec, ...]]:
+    """Those that were asked for, else the scenario's own, else the usual ones."""
+    usual = scenario.routers or (
+        ("ospf",) if schedulers or scenario.schedulers else DEFAULT_ROUTERS
+    )
+    scheduling = schedulers or (not routers and scenario.schedulers) or ("fifo",)
+    return _specs(routers or usual, Router, folder), _specs(scheduling, Scheduler, folder)
 
 
 def _specs(written: Policies, role: type[Policy], folder: Path) -> tuple[Spec, ...]:
@@ -169,14 +127,3 @@ def _check_bbr(scenario: Scenario) -> None:
                 f"ns-3.{FIRST_SOUND_BBR} or later: run `pip install --no-deps ns3==3.44.post0`, "
                 "and set PYAGENT_NS3=wheel"
             )
-
-
-def _warn_of_overload(scenario: Scenario, worth_solving: bool) -> None:
-    load, traffic = scenario.load, scenario.traffic
-    if load is None and traffic.is_random and (worth_solving or scenario.network.routers <= 30):
-        most = bound(scenario.network, traffic.demand(scenario.network.routers), scenario.timing)
-        load = traffic.offered / most.at_most
-    if load and load > 1:
-        log.warning(
-            "overload: the traffic is %.3g times what any routing can carry; see --load", load
-        )

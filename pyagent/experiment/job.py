@@ -3,6 +3,7 @@
 import time
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
+from itertools import count
 from pathlib import Path
 from typing import Any
 
@@ -12,17 +13,11 @@ from pyagent.experiment.registry import Spec, default_policy
 from pyagent.experiment.results import Result
 from pyagent.experiment.versions import ns3_version
 from pyagent.learning.training import Curve, Training
-from pyagent.scenario import paths
 from pyagent.scenario.model import Scenario
 from pyagent.sim import seeds
 from pyagent.sim.backends import open_simulator
-from pyagent.sim.loop import Progress, run_episodes
+from pyagent.sim.loop import Progress, part_of, run_episodes
 from pyagent.sim.policy import Policy, Scheduler
-
-# Rough speeds, only to warn of a long run and to decide whether workers are worth starting.
-_HOPS_PER_SECOND = {"mock": 5e6, "slotted": 3e5, "continuous": 1.5e5}
-_SLOTS_PER_SECOND = {"mock": 5e4, "slotted": 1e4, "continuous": 5e3}
-_TRAINING_SECONDS_PER_ROUTER = 0.5
 
 
 @dataclass(frozen=True)
@@ -45,37 +40,18 @@ class Job:
     seed: int
     options: Options
 
-    def expected_seconds(self, hops_per_packet: float) -> float:
-        scenario = self.scenario
-        speed = "mock" if self.options.backend == "mock" else scenario.timing
-        per_slot = scenario.traffic.offered * hops_per_packet / _HOPS_PER_SECOND[speed]
-        per_slot += 0 if self.router.name == "ospf" else 1 / _SLOTS_PER_SECOND[speed]
-        learners = sum(spec.needs_training() for spec in (self.router, *self.schedulers))
-        training = learners * _TRAINING_SECONDS_PER_ROUTER * scenario.network.routers
-        return (
-            per_slot * scenario.traffic_slots * scenario.episodes * len(self.schedulers) + training
-        )
 
-
-def hops_per_packet(scenario: Scenario) -> float:
-    return paths.mean_hops(scenario.network, scenario.traffic.pattern(scenario.network.routers))
-
-
-def run_job(job: Job) -> list[Result]:
-    return list(job_results(job))
-
-
-def job_results(job: Job, progress: Progress | None = None) -> Iterator[Result]:
+def job_results(job: Job, progress: Progress = lambda _: None) -> Iterator[Result]:
     scenario, options = job.scenario, job.options
-    stages = 2 * len(job.schedulers) + 1
-
-    def stage(number: int) -> Progress | None:
-        return (lambda share: progress((number + share) / stages)) if progress else None
+    # Each training and each run is a stage of equal weight.
+    learners = sum(spec.needs_training() for spec in (job.router, *job.schedulers))
+    size = 1 / (learners + len(job.schedulers))
+    stages = (part_of(progress, number * size, size) for number in count())
 
     fifo = default_policy(Scheduler).make(scenario)
-    router, router_curve, router_seconds = _prepare(job, job.router, fifo, stage(0))
-    for at, spec in enumerate(job.schedulers):
-        scheduler, curve, train_seconds = _prepare(job, spec, router, stage(2 * at + 1))
+    router, router_curve, router_seconds = _prepare(job, job.router, fifo, stages)
+    for spec in job.schedulers:
+        scheduler, curve, train_seconds = _prepare(job, spec, router, stages)
         episodes = seeds.judged(job.seed, scenario.episodes)
         started = time.perf_counter()
         if foresee := getattr(scheduler, "foresee", None):
@@ -85,7 +61,7 @@ def job_results(job: Job, progress: Progress | None = None) -> Iterator[Result]:
         for policy in policies.values():
             policy.actions_taken = policy.actions_replaced = 0
         with open_simulator(scenario, options.backend, _capture(job, spec)) as simulator:
-            metrics = run_episodes(simulator, router, scheduler, episodes, stage(2 * at + 2))
+            metrics = run_episodes(simulator, router, scheduler, episodes, next(stages))
         row = {
             "scenario": scenario.name,
             "load": scenario.load,
@@ -116,7 +92,7 @@ def job_results(job: Job, progress: Progress | None = None) -> Iterator[Result]:
 
 
 def _prepare(
-    job: Job, spec: Spec, partner: Policy, progress: Progress | None
+    job: Job, spec: Spec, partner: Policy, stages: Iterator[Progress]
 ) -> tuple[Any, Curve, float]:
     """The policy, trained or tuned if it has to be; its learning curve; and the seconds taken."""
     started = time.perf_counter()
@@ -125,7 +101,8 @@ def _prepare(
         started = time.perf_counter()
         policy.tune()
         return policy, [], round(time.perf_counter() - started, 3)
-    curve = Training(spec.name, policy, partner, job.seed, job.options.train_backend).run(progress)
+    training = Training(spec.name, policy, partner, job.seed, job.options.train_backend)
+    curve = training.run(next(stages))
     return policy, curve, time.perf_counter() - started
 
 

@@ -1,6 +1,6 @@
 """Compile the kernels ahead of their first use, by running each policy briefly."""
 
-from pyagent.experiment import comparison
+from pyagent.experiment import comparison, runner
 from pyagent.experiment.job import Options
 from pyagent.experiment.pilot import settled
 from pyagent.experiment.registry import ROUTERS
@@ -31,5 +31,5 @@ def precompile(progress: Progress) -> None:
     jobs += comparison.plan([slotted], list(ROUTERS), [], 1, Options("mock", settings=_BRIEF))
     jobs += comparison.plan([continuous], ["queue-aware", "graph-rl"], [], 1, Options("ns3"))
     settled(load_scenario("ding9"))
-    for _ in comparison.run(jobs, 1, progress):
+    for _ in runner.run(jobs, 1, progress):
         pass

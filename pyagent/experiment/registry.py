@@ -7,6 +7,7 @@ import sys
 import types
 from collections.abc import Mapping
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 
@@ -75,6 +76,10 @@ class Spec:
         if loads:
             return cls(label, name, role, folder / path, checkpoint.read_bytes(folder / path))
         return cls(label, name, role)
+
+    @cached_property
+    def digest(self) -> str:
+        return hashlib.sha256(self.content).hexdigest()
 
     def kind(self) -> type[Any]:
         found: Any = self.given

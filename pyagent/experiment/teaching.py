@@ -1,8 +1,8 @@
 """Train one learner into a checkpoint file, in a way that can be resumed."""
 
+import contextlib
 import logging
-import os
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import Any
 
@@ -11,6 +11,7 @@ import numpy as np
 from pyagent.errors import InputError
 from pyagent.experiment.registry import Spec, default_policy
 from pyagent.experiment.workers import core_count, local_workers
+from pyagent.files import exclusive
 from pyagent.learning import checkpoint
 from pyagent.learning.learner import Learner
 from pyagent.learning.training import Training
@@ -56,38 +57,37 @@ def train_to_file(
     training: Training, out: Path, resume: bool, overwrite: bool, progress: Progress | None = None
 ) -> None:
     snapshot = out.with_name(f"{out.name}.resume")
-    _claim(out, overwrite)
-    if resume and snapshot.exists():
-        training.resume(snapshot)
-        log.info("resuming after round %d", len(training.curve))
-    elif resume:
-        log.info("%s does not exist, so training starts from the beginning", snapshot)
-    elif snapshot.exists() and not overwrite:
-        raise InputError(f"{snapshot}: an unfinished training; add --resume, or --overwrite")
-    training.run(progress, snapshot)
-    checkpoint.save(out, training.name, training.learner, curve=training.curve)
-    snapshot.unlink(missing_ok=True)
+    with _claimed(out, overwrite):
+        if resume and snapshot.exists():
+            training.resume(snapshot)
+            log.info("resuming after round %d", len(training.curve))
+        elif resume:
+            log.info("%s does not exist, so training starts from the beginning", snapshot)
+        elif snapshot.exists() and not overwrite:
+            raise InputError(f"{snapshot}: an unfinished training; add --resume, or --overwrite")
+        training.run(progress, snapshot)
+        checkpoint.save(out, training.name, training.learner, curve=training.curve)
+        snapshot.unlink(missing_ok=True)
 
 
 def pretrain_to_file(
     out: Path, generations: int | None, workers: int | None, overwrite: bool, progress: Progress
 ) -> None:
     """graph-rl from nothing. The result does not depend on the number of workers."""
-    _claim(out, overwrite)
     generations = generations or graph_rl.GENERATIONS
     router = GraphRl(generated_scenario(0))
     router.initialise(np.random.default_rng(0))
-    with local_workers(workers or core_count()) as pool:
+    with _claimed(out, overwrite), local_workers(workers or core_count()) as pool:
         for generation in graph_rl.pretrain(router.weights, pool, generations):
             progress(generation / generations)
-    checkpoint.save(out, "graph-rl", router, generations=generations)
+        checkpoint.save(out, "graph-rl", router, generations=generations)
 
 
-def _claim(out: Path, overwrite: bool) -> None:
+@contextlib.contextmanager
+def _claimed(out: Path, overwrite: bool) -> Iterator[None]:
     if out.is_dir():
         raise InputError(f"{out}: this is a folder; name the checkpoint's file")
-    if out.exists() and not overwrite:
-        raise InputError(f"{out}: it exists; choose another name, or add --overwrite")
-    folder = next(parent for parent in out.absolute().parents if parent.exists())
-    if not (folder.is_dir() and os.access(folder, os.W_OK)):
-        raise InputError(f"{out}: cannot write in {folder}")
+    with exclusive(out, out.with_name(f".{out.name}.lock")):
+        if out.exists() and not overwrite:
+            raise InputError(f"{out}: it exists; choose another name, or add --overwrite")
+        yield

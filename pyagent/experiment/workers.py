@@ -1,16 +1,19 @@
-"""Local worker processes, which end when their parent does."""
+"""Workers: local processes, which end when their parent does, or a Dask cluster's."""
 
 import contextlib
+import logging
 import os
 import signal
 import threading
 import time
 from collections.abc import Iterator
-from concurrent.futures import Executor
+from concurrent.futures import CancelledError, Executor
 
 import loky
 
-from pyagent.errors import RunError
+from pyagent.errors import RunError, require_extra
+
+log = logging.getLogger(__name__)
 
 _ONE_THREAD = dict.fromkeys(("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"), "1")
 # loky would take a worker's import of torch for a leak, and restart it.
@@ -24,9 +27,14 @@ def core_count() -> int:
 
 @contextlib.contextmanager
 def local_workers(count: int) -> Iterator[Executor]:
-    pool = loky.ProcessPoolExecutor(
-        count, initializer=_serve, initargs=(os.getpid(),), env=_ONE_THREAD | _NO_RESTARTS
-    )
+    # loky's helper process inherits this, and so outlasts a hang-up, as it does Ctrl-C.
+    mask = signal.pthread_sigmask(signal.SIG_BLOCK, {signal.SIGHUP})
+    try:
+        pool = loky.ProcessPoolExecutor(
+            count, initializer=_serve, initargs=(os.getpid(),), env=_ONE_THREAD | _NO_RESTARTS
+        )
+    finally:
+        signal.pthread_sigmask(signal.SIG_SETMASK, mask)
     try:
         yield pool
     except loky.BrokenProcessPool as error:
@@ -35,9 +43,29 @@ def local_workers(count: int) -> Iterator[Executor]:
         pool.shutdown(kill_workers=True)
 
 
+@contextlib.contextmanager
+def cluster_workers(address: str) -> Iterator[Executor]:
+    require_extra("distributed", "cluster")
+    from distributed import Client
+
+    try:
+        client = Client(address, timeout=15, set_as_default=False)
+    except (OSError, ValueError) as error:
+        raise RunError(f"cannot reach the Dask scheduler at {address}: {error}") from None
+    with client:
+        if not client.nthreads():
+            log.info("the cluster has no workers yet; waiting for some")
+        try:
+            yield client.get_executor(pure=False)
+        except CancelledError:
+            lost = f"lost the Dask scheduler at {address}; the finished runs are saved"
+            raise RunError(lost) from None
+
+
 def _serve(parent: int) -> None:
-    # Ctrl-C reaches the whole process group; the parent answers for all.
-    signal.signal(signal.SIGINT, signal.SIG_IGN)
+    # These reach the whole process group; the parent answers for all.
+    for ending in signal.SIGINT, signal.SIGHUP:
+        signal.signal(ending, signal.SIG_IGN)
 
     def watch() -> None:
         while os.getppid() == parent:

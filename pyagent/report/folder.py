@@ -10,7 +10,6 @@ from typing import Any
 
 import numpy as np
 
-from pyagent.errors import InputError
 from pyagent.experiment import stored
 from pyagent.experiment.job import Job
 from pyagent.experiment.results import Result
@@ -22,29 +21,22 @@ _FOLDERS = ("figures", "captures")
 _CAPTURES = ("router-*.pcap", "flows.xml")
 
 
-def claim(folder: Path, overwrite: bool) -> None:
-    """Make sure, before a run, that its results can be written and will replace none unasked."""
-    present = [name for name in (*_FILES, *_FOLDERS) if (folder / name).exists()]
-    if present and not overwrite:
-        raise InputError(
-            f"{folder} already holds {present[0]}; choose another folder, or add --overwrite"
-        )
-    try:
-        folder.mkdir(parents=True, exist_ok=True)
-    except OSError as error:
-        raise InputError(f"{folder}: cannot be made a folder: {error.strerror}") from None
-    # Captures are written as a run goes, so earlier ones could not be told from its own.
+def earlier_output(folder: Path) -> str | None:
+    """The name of something in the folder that a run would replace."""
+    return next((name for name in (*_FILES, *_FOLDERS) if (folder / name).exists()), None)
+
+
+def remove_captures(folder: Path) -> None:
+    """They are written as a run goes, so earlier ones could not be told from its own."""
     for capture in [path for kind in _CAPTURES for path in folder.glob(f"captures/*-seed*/{kind}")]:
         capture.unlink()
         if not any(capture.parent.iterdir()):
             capture.parent.rmdir()
 
 
-def write(folder: Path, results: Sequence[Result], jobs: Sequence[Job]) -> None:
-    """The data first, so that nothing is lost if drawing fails."""
+def write_report(folder: Path, results: Sequence[Result], jobs: Sequence[Job]) -> None:
     from pyagent.report import page
 
-    write_data(folder, results, jobs)
     sections = page.comparison_sections(with_details(results), _scenarios(jobs))
     notes = [f"{name}: {value}" for name, value in stored.provenance(jobs).items()]
     sections.append(

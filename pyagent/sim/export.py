@@ -51,6 +51,6 @@ def export(scenario: Scenario, seed: int = 1) -> str:
 def fingerprint(scenario: Scenario) -> str:
     """Changes with anything in the scenario that can change a result."""
     network = scenario.network
-    rest = network.names, network.control_delay, scenario.failures, scenario.episodes
+    rest = network.names, network.scale, network.control_delay, scenario.failures, scenario.episodes
     content = export(scenario) + export(scenario.for_training()) + repr(rest)
     return hashlib.sha256(content.encode()).hexdigest()

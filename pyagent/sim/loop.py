@@ -11,6 +11,11 @@ Progress = Callable[[float], None]
 PROGRESS_SLOTS = 200
 
 
+def part_of(progress: Progress, start: float, size: float) -> Progress:
+    """The progress of one stage, which is `size` of the whole."""
+    return lambda share: progress(start + share * size)
+
+
 def run_episodes(
     simulator: Simulator,
     router: Router,
