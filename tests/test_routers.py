@@ -4,6 +4,7 @@ from helpers import play, scenario
 
 import pyagent
 from pyagent.experiment.registry import ROUTERS
+from pyagent.routing import ospf_te
 from pyagent.routing.ding import Decisions, Domt, Sdmt
 from pyagent.routing.ospf import Ospf
 from pyagent.sim.mock import Mock
@@ -140,3 +141,18 @@ def test_a_run_in_which_no_task_is_admitted(name):
     written = scenario(["AB", "BC", "AC"], [(0, "AC", 9)], buffer=5)
     settings = {"rounds": 1} if name in ("sdmt", "domt") else {}
     assert rows_by_router(written, [name], settings=settings)[name]["loss_rate"] == 1
+
+
+@pytest.mark.parametrize(("name", "most"), [("lp-split", 0.054), ("ospf-te", 0.06)])
+def test_traffic_engineering_relieves_the_busiest_link_at_light_load(name, most):
+    # At a load of 0.05, no routing keeps every link under 5%.
+    rows = rows_by_router("real-abilene", ["ospf", name], load=0.05, slots=20_000, warmup=0)
+    assert 0.049 < rows[name]["busiest_link_use"] < most < rows["ospf"]["busiest_link_use"]
+
+
+def test_ospf_te_keeps_ospfs_paths_where_it_finds_none_better(monkeypatch):
+    # A's tie goes to B, so no link carries both flows. An even split would share C's link.
+    monkeypatch.setattr(ospf_te, "MOST_TRIALS", 0)
+    written = scenario(["AB", "AC", "BD", "CD"], flows=[("AD", 1), ("CD", 1)], capacity=4)
+    ospf, engineered = rows_by_router(written, ["ospf", "ospf-te"]).values()
+    assert engineered["busiest_link_use"] == ospf["busiest_link_use"]

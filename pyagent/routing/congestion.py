@@ -1,4 +1,4 @@
-"""What traffic engineering minimises: the packets in the network, by a convex estimate."""
+"""What traffic engineering minimises: the busiest link, and the packets in the network."""
 
 import numpy as np
 from scipy import sparse
@@ -23,7 +23,11 @@ class Congestion:
         self.transit: Floats = scenario.transit
 
     def cost(self, loads: Floats) -> float:
-        """`loads` [port] in packets a slot."""
+        """A convex estimate of those packets. `loads` is [port] packets a slot."""
         use = self.use @ loads
         queued = np.interp(use, KNEES, QUEUED) + SLOPES[-1] * np.maximum(use - KNEES[-1], 0)
         return float(self.transit @ loads + queued.sum())
+
+    def peak(self, loads: Floats) -> float:
+        """The utilisation of the busiest link or, in slotted timing, buffer."""
+        return float((self.use @ loads).max())

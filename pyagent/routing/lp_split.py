@@ -12,9 +12,11 @@ from pyagent.scenario import paths
 from pyagent.scenario.bound import MAX_EXACT_VARIABLES, FlowProgram, bound_with_flows
 from pyagent.sim.policy import Split
 
+PEAK_ALLOWANCE = 1.01
+
 
 class LpSplit(StaticRouter):
-    """The bound's constraints, with delay as the objective, so that no path is long without need.
+    """The least delay among the routings whose busiest link is within 1% of the least possible.
 
     It is solved again when OSPF reconverges. Past the exact LP's size, it takes the flows of the
     approximate bound, and falls back to shortest paths where a failure cuts those.
@@ -30,10 +32,11 @@ class LpSplit(StaticRouter):
         program = FlowProgram(network, demand)
         if not program.variables:
             return shortest
+        most, flows = bound_with_flows(network, demand, self.scenario.timing, up)
         if program.variables <= MAX_EXACT_VARIABLES:
-            flows = _least_delay_flows(program, congestion, up)
+            peak = PEAK_ALLOWANCE * demand.sum() / most.packets
+            flows = _least_delay_flows(program, congestion, up, peak)
         else:
-            flows = bound_with_flows(network, demand, self.scenario.timing)[1]
             flows[:, flows[~up].any(axis=0)] = 0
         flows[flows < 1e-9 * demand.sum()] = 0
         leaving = np.zeros(demand.shape)
@@ -41,14 +44,16 @@ class LpSplit(StaticRouter):
         return np.where(leaving[network.origin] > 0, flows, shortest)
 
 
-def _least_delay_flows(program: FlowProgram, congestion: Congestion, up: Bools) -> Floats:
+def _least_delay_flows(
+    program: FlowProgram, congestion: Congestion, up: Bools, peak: float
+) -> Floats:
     """After the flows come each resource's utilisation, in one piece for each slope."""
     balance, supply = program.conservation()
     resources = congestion.use.shape[0]
     pieces = sparse.hstack([-sparse.eye_array(resources)] * len(SLOPES))
-    widths = np.append(np.diff(KNEES)[:-1], np.inf)
+    widths = np.diff(np.append(np.minimum(KNEES[:-1], peak), peak))
     count = len(program.destinations)
-    most = np.concatenate([np.tile(np.where(up, np.inf, 0), count), widths.repeat(resources)])
+    most = np.concatenate([program.upper_limits(up), widths.repeat(resources)])
     result = linprog(
         np.concatenate([np.tile(congestion.transit, count), SLOPES.repeat(resources)]),
         A_eq=sparse.block_array([[balance, None], [program.summed(congestion.use), pieces]]),

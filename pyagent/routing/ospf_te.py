@@ -10,12 +10,14 @@ from pyagent.routing.congestion import Congestion
 from pyagent.routing.shortest import FAR, distance_table, find_distances
 from pyagent.routing.static import StaticRouter
 from pyagent.scenario import paths
+from pyagent.scenario.bound import ospf_limit
 from pyagent.scenario.model import Scenario
 from pyagent.sim.policy import Split
 
 MOST_TRIALS = 30_000
 SEARCH_WORK = 600_000_000  # ports x routers, over all trials
 LARGEST_COST = 64
+PEAK_EXPONENT = 2  # 1% less on the busiest link is worth 2% more delay
 
 
 class OspfTe(StaticRouter):
@@ -27,13 +29,19 @@ class OspfTe(StaticRouter):
     split = Split.CONNECTION
 
     def weights(self, up: Bools) -> Array:
-        costs = optimised_costs(self.scenario)
-        return paths.on_shortest_path(self.network, np.where(up, costs, np.inf))
+        network = self.network
+        if (costs := optimised_costs(self.scenario)) is not None:
+            return paths.on_shortest_path(network, np.where(up, costs, np.inf))
+        chosen = paths.ospf_ports(network, up)[network.origin]
+        return np.asarray(chosen == np.arange(network.ports)[:, None])
 
 
 @lru_cache(maxsize=1)
-def optimised_costs(scenario: Scenario) -> Floats:
-    """[port] by simulated annealing, from the best of hop counts, OSPF's costs and delays."""
+def optimised_costs(scenario: Scenario) -> Floats | None:
+    """[port] by simulated annealing, from the best of hop counts, OSPF's costs and delays.
+
+    None if OSPF's own single paths leave the busiest link less busy.
+    """
     network, congestion = scenario.network, Congestion(scenario)
     distance = distance_table(network)
     demand = np.zeros_like(distance)
@@ -52,7 +60,7 @@ def optimised_costs(scenario: Scenario) -> Floats:
             work,
             loads,
         )
-        return congestion.cost(loads), loads
+        return congestion.cost(loads) * congestion.peak(loads) ** PEAK_EXPONENT, loads
 
     starts = [
         np.clip(np.round(unit * basis / np.median(basis)), 1, 65535).astype(np.float32)
@@ -79,7 +87,8 @@ def optimised_costs(scenario: Scenario) -> Floats:
             costs, current, loads = changed, cost, changed_loads
             if cost < least:
                 best, least = changed, cost
-    return best
+    ospf_peak = congestion.demand.sum() / ospf_limit(network, congestion.demand, scenario.timing)
+    return best if congestion.peak(evaluate(best)[1]) <= ospf_peak * (1 + 1e-4) else None
 
 
 @kernel

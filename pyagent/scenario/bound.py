@@ -5,7 +5,7 @@ from scipy import sparse
 from scipy.optimize import linprog
 from scipy.sparse import csgraph
 
-from pyagent.arrays import Floats, Ints
+from pyagent.arrays import Bools, Floats, Ints
 from pyagent.errors import RunError
 from pyagent.scenario.model import Bound, Network, Timing
 from pyagent.scenario.paths import NO_PORT, distances, ospf_ports, tree_flows
@@ -51,6 +51,11 @@ class FlowProgram:
         """Rows over ports, applied to the sum of all destinations' flows."""
         return sparse.csr_array(sparse.hstack([per_port] * len(self.destinations)))
 
+    def upper_limits(self, up: Bools | None) -> Floats:
+        """[variable] none, but 0 on a port that is down."""
+        usable = np.ones(self.network.ports, bool) if up is None else up
+        return np.tile(np.where(usable, np.inf, 0), len(self.destinations))
+
     def flows(self, solution: Floats) -> Floats:
         """[port, destination]"""
         flows = np.zeros((self.network.ports, self.network.routers))
@@ -63,15 +68,20 @@ def bound(network: Network, demand: Floats, timing: Timing) -> Bound:
     return bound_with_flows(network, demand, timing)[0]
 
 
-def bound_with_flows(network: Network, demand: Floats, timing: Timing) -> tuple[Bound, Floats]:
-    """Also [port, destination] a routing of `demand` that would reach the bound."""
+def bound_with_flows(
+    network: Network, demand: Floats, timing: Timing, up: Bools | None = None
+) -> tuple[Bound, Floats]:
+    """Also [port, destination] a routing of `demand` that would reach the bound.
+
+    The exact LP keeps to the ports that are `up`; the approximation uses them all.
+    """
     use = utilisation_matrix(network, timing)
     total = float(demand.sum())
     # Near the network's own magnitudes, the solver's absolute tolerances are harmless.
     unit = total / float(np.median(network.capacity)) / network.routers
     program = FlowProgram(network, demand / unit)
     if program.variables <= MAX_EXACT_VARIABLES:
-        flows, prices, least_peak = _solve(program, use)
+        flows, prices, least_peak = _solve(program, use, up)
     else:
         flows, prices, least_peak = _approximate(network, demand / unit, use)
     peak = float((use @ flows.sum(axis=1)).max())
@@ -90,15 +100,19 @@ def ospf_limit(network: Network, demand: Floats, timing: Timing) -> float:
     return float(demand.sum() / (utilisation_matrix(network, timing) @ flows.sum(axis=1)).max())
 
 
-def _solve(program: FlowProgram, use: sparse.csr_array) -> tuple[Floats, Floats, float]:
+def _solve(
+    program: FlowProgram, use: sparse.csr_array, up: Bools | None
+) -> tuple[Floats, Floats, float]:
     """Minimise the peak utilisation, which is the last variable."""
     balance, supply = program.conservation()
+    most = np.append(program.upper_limits(up), np.inf)
     result = linprog(
         np.append(np.zeros(program.variables), 1.0),
         A_ub=sparse.hstack([program.summed(use), sparse.csr_array(-np.ones((use.shape[0], 1)))]),
         b_ub=np.zeros(use.shape[0]),
         A_eq=sparse.hstack([balance, sparse.csr_array((len(supply), 1))]),
         b_eq=supply,
+        bounds=np.column_stack([np.zeros(len(most)), most]),
         method="highs-ipm",
     )
     if result.x is None:
