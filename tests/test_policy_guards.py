@@ -141,3 +141,8 @@ def test_a_partner_is_tuned(use, tmp_path):
             "kwon1", tmp_path / "x", router=NeedsTuning, scheduler="ddqn-multi", settings=brief
         )
     assert tuned == [True]
+
+
+def test_two_classes_of_one_name_are_refused():
+    with pytest.raises(pyagent.InputError, match="2 classes are named Mine"):
+        compare(TRIANGLE, [type("Mine", (parent,), {}) for parent in (Ospf, QueueAware)])

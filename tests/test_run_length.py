@@ -68,6 +68,11 @@ def test_a_listed_failure_is_measured(at):
     assert rows[0]["warmup"] + rows[0]["slots"] > at + 1050
 
 
+def test_rare_random_failures_happen_in_a_default_run():
+    rows = compare(LATE_FAILURE | {"failures": {"every": 100_000}})
+    assert mean(rows, "dropped_link_down") > 10
+
+
 def test_an_environments_episode_holds_a_listed_failure():
     with gymnasium.make("pyagent/LinkWeights-v0", scenario=LATE_FAILURE) as env:
         assert env.unwrapped.game.scenario.slots > 6050

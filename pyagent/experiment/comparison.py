@@ -1,6 +1,7 @@
 """Plan every router with every scheduler, on the same traffic, over several seeds."""
 
 import re
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
@@ -88,6 +89,9 @@ def _policies(
 def _specs(written: Policies, role: type[Policy], folder: Path) -> tuple[Spec, ...]:
     listed = written.split(",") if isinstance(written, str) else written
     specs = list(dict.fromkeys(Spec.parse(each, role, folder) for each in listed))
+    for label, count in Counter(spec.label for spec in specs).items():
+        if count > 1:
+            raise InputError(f"{count} classes are named {label}, so their rows would be merged")
     # A checkpoint's file is part of a label only where it is needed to tell two rows apart.
     names = [spec.name for spec in specs]
     return tuple(

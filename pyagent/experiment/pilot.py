@@ -22,7 +22,7 @@ from pyagent.sim.policy import Fifo, Router
 from pyagent.sim.state import DELIVERED
 
 TIMES_AS_LONG = 10  # the pilot, against the run that it settles
-EPISODES = 2
+EPISODES = 4
 INTERVALS = 400
 SETTLED_WITHIN = 0.03  # of the pilot's second half
 STANDARD_ERROR = 0.03  # of the mean over the usual seeds
@@ -112,7 +112,7 @@ def _pilot(router: Router, least: Length, longest_run: int, affordable: int) -> 
         wanted = min(TIMES_AS_LONG * needed.total, affordable)
         if wanted < 2 * horizon:
             return needed._replace(settling=start * width if start < INTERVALS / 2 else math.inf)
-        horizon, episodes = wanted, EPISODES if EPISODES * wanted <= affordable else 1
+        horizon, episodes = wanted, min(EPISODES, affordable // wanted)
 
 
 def _run(router: Router, width: int, episodes: int) -> Floats:

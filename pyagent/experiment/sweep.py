@@ -26,7 +26,7 @@ class SweepFile(Table):
     timing: Literal["slotted", "continuous"] | None = None
     tcp: str | None = None
     slots: int | None = None
-    warmup: int | None = None
+    warmup: int | str | None = None
     episodes: int | None = None
     control_delay: int | None = None
     recipe: Literal["fast", "paper"] = "fast"

@@ -18,6 +18,7 @@ USUAL_PACKETS = 600_000
 WARMUP_SHARE = 0.25  # of the measured slots, at least
 ROUND_TRIPS = 10
 BURSTS = 10
+FAILURES, FAILURE_SLOTS = 4, 1_000_000  # random ones, and the most slots spent waiting for them
 MATRIX_SLOTS, SERIES_SLOTS = 100, 50_000
 
 TCP_ROUND_TRIPS = 30  # of the warm-up: slow start, and recovery from its overshoot
@@ -34,6 +35,8 @@ def needed_slots(scenario: Scenario) -> int:
     needed = ROUND_TRIPS * 2 * _longest_path(scenario, scenario.transit)
     if traffic.on_off:
         needed = max(needed, BURSTS * sum(traffic.on_off))
+    if every := scenario.failures.every:
+        needed = max(needed, min(FAILURES * (every + scenario.failures.lasting), FAILURE_SLOTS))
     if traffic.tcp:
         needed = max(needed, 2 * _tcp_warmup(scenario))
     return math.ceil(needed)
