@@ -7,7 +7,7 @@ TORCH_INDEX ?= https://download.pytorch.org/whl/cpu
 
 BIN := .venv/bin
 PIP := $(BIN)/pip install --quiet --disable-pip-version-check
-SOURCES := $(shell find pyagent ns3-scratch -name '*.py' -o -name '*.cc' -o -name '*.h')
+SOURCES := $(shell find pyagent ns3-module ns3-scratch -name '*.py' -o -name '*.cc' -o -name '*.h')
 NS3_WHEEL := .venv/ns3-3.44
 # Rootless Podman maps the host's user to root unless told otherwise.
 AS_HOST_USER = --user $(shell id -u):$(shell id -g) \
@@ -47,7 +47,7 @@ lint: .venv/installed
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports --no-cache
-	$(BIN)/clang-format --dry-run --Werror ns3-scratch/pyagent/*.cc ns3-scratch/pyagent/*.h benchmarks/*.cc
+	$(BIN)/clang-format --dry-run --Werror $(shell find ns3-module ns3-scratch benchmarks examples -name '*.cc' -o -name '*.h')
 
 # The ns-3 project publishes its wheel for x86-64 only.
 test-ns3-wheel: setup

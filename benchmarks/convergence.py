@@ -3,13 +3,14 @@
 import time
 
 from pyagent import load_scenario
+from pyagent.agents.ding.routers import Domt
+from pyagent.agents.ding.training import DingTrainer
 from pyagent.arrays import Ints
-from pyagent.experiment.teaching import plan_training
-from pyagent.routing.ding import Domt
-from pyagent.routing.ding_training import DingTrainer
+from pyagent.baselines.rules import Fifo
+from pyagent.experiment.train_to_file import plan_training
+from pyagent.policy import Observation
 from pyagent.sim.loop import run_episodes
-from pyagent.sim.mock import Mock
-from pyagent.sim.policy import Fifo, Observation
+from pyagent.sim.mock.simulator import Mock
 
 TARGET = 0.01
 MOST_SECONDS = 4.0

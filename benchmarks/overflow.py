@@ -6,9 +6,8 @@ from typing import Any
 import numpy as np
 
 from pyagent.arrays import Ints
-from pyagent.routing.queue_aware import QueueAware
-from pyagent.sim.metrics import Metrics
-from pyagent.sim.policy import Observation
+from pyagent.baselines.queue_aware import QueueAware
+from pyagent.policy import Observation
 
 
 class WithFloor(QueueAware):
@@ -18,15 +17,16 @@ class WithFloor(QueueAware):
     """
 
     def reset(self, seeds: Sequence[int]) -> None:
-        self._held, self._lost = np.zeros(self.network.routers), 0.0
+        self._held, self._lost, self._born = np.zeros(self.network.routers), 0.0, 0
 
     def route(self, observation: Observation) -> Ints:
         network, (ports,), (routers,) = self.network, observation.ports, observation.routers
         wanted = self._held + routers["born"]
         self._lost += np.maximum(0, wanted - network.buffer).sum()
+        self._born += routers["born"].sum()
         sendable = np.bincount(network.origin, ports["capacity"] * ports["up"], network.routers)
         self._held = np.maximum(0, np.minimum(wanted, network.buffer) - sendable)
         return super().route(observation)
 
-    def remarks(self, metrics: Metrics) -> dict[str, Any]:
-        return {"floor": self._lost / metrics.total("generated")}
+    def remarks(self) -> dict[str, Any]:
+        return {"floor": self._lost / self._born}

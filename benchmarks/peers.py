@@ -22,7 +22,7 @@ from pyagent.bridge import codec
 from pyagent.bridge.messages import MESSAGES
 from pyagent.scenario import paths
 from pyagent.scenario.model import Scenario
-from pyagent.sim.traffic import Sources
+from pyagent.sim.mock.traffic import Sources
 
 
 class _Switch:
@@ -71,11 +71,13 @@ def stock_ns3_hops(scenario: Scenario) -> float:
     sources.reset([1])
     while slot < scenario.slots:
         births, slot = sources.draw(slot)
-        chunks.append(births.astype(np.int64))
+        chunks.append(births)
     births = np.concatenate(chunks)
-    times = np.sort(births[:, 0] + np.random.default_rng(0).random(len(births)))
+    times = np.sort(births["slot"] + np.random.default_rng(0).random(len(births)))
     nanoseconds = (1e9 * scenario.network.slot_seconds * times).astype(np.int64)
-    text = stock_input(scenario.network, np.column_stack([nanoseconds, births[:, 2:4]]))
+    text = stock_input(
+        scenario.network, np.column_stack([nanoseconds, births["source"], births["destination"]])
+    )
     stock_program()
     started = time.perf_counter()
     return int(run_stock(text).partition("\n")[0]) / (time.perf_counter() - started)

@@ -19,7 +19,7 @@ import psutil
 
 from benchmarks.tables import table
 from pyagent.experiment.registry import ROUTERS, SCHEDULERS, Spec
-from pyagent.sim.policy import Router, Scheduler
+from pyagent.policy import Router, Scheduler
 
 NETWORKS = ("ding9", "germany50", "gabriel/500/0")
 SLOW_SECONDS = 15

@@ -17,14 +17,15 @@ os.environ["OMP_NUM_THREADS"] = "1"
 import pyagent
 from benchmarks import peers
 from benchmarks.convergence import seconds_to_target
+from pyagent.baselines.ospf import Ospf
+from pyagent.baselines.rules import Fifo
 from pyagent.experiment.registry import Spec
-from pyagent.experiment.teaching import plan_training
+from pyagent.experiment.train_to_file import plan_training
 from pyagent.learning.training import Training
-from pyagent.routing.ospf import Ospf
+from pyagent.policy import Observation, Router
 from pyagent.sim.backends import open_simulator
-from pyagent.sim.build import executable
 from pyagent.sim.loop import run_episodes
-from pyagent.sim.policy import Fifo, Observation, Router
+from pyagent.sim.ns3.build import executable
 
 ALL_CORES = os.sched_getaffinity(0)
 

@@ -5,7 +5,7 @@ from pathlib import Path
 
 from pyagent.arrays import Ints
 from pyagent.scenario.model import Network
-from pyagent.sim.build import build
+from pyagent.sim.ns3.build import build
 
 HEADER_BYTES = 30  # PPP, IPv4 and UDP
 

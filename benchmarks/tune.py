@@ -9,16 +9,17 @@ from typing import Any
 
 import numpy as np
 
-from pyagent.routing.backpressure import Backpressure
-from pyagent.routing.graph_rl.training import costs
-from pyagent.routing.q_routing import QRouting
-from pyagent.routing.queue_aware import QueueAware
+from pyagent import seeds
+from pyagent.agents.graph_rl.training import costs
+from pyagent.agents.q_routing import QRouting
+from pyagent.baselines.backpressure import Backpressure
+from pyagent.baselines.queue_aware import QueueAware
+from pyagent.baselines.rules import Fifo
+from pyagent.policy import Router
 from pyagent.scenario.generated import generated_scenario
 from pyagent.scenario.model import Scenario
-from pyagent.sim import seeds
 from pyagent.sim.loop import run_episodes
-from pyagent.sim.mock import Mock
-from pyagent.sim.policy import Fifo, Router
+from pyagent.sim.mock.simulator import Mock
 
 WORLDS = 80
 Values = dict[str, float]

@@ -6,10 +6,10 @@ from typing import TYPE_CHECKING, Any
 if TYPE_CHECKING:
     from pyagent.api import compare, load_results, train
     from pyagent.errors import InputError, RunError
+    from pyagent.policy import Choices, Observation, Router, Scheduler, Split, Table, TableRouter
+    from pyagent.policy.records import NO_ROUTE, OSPF
     from pyagent.scenario.load import load_scenario
     from pyagent.scenario.model import Scenario
-    from pyagent.sim.policy import Choices, Observation, Router, Scheduler, Split, Table
-    from pyagent.sim.state import NO_ROUTE, OSPF
 
 __all__ = [
     "NO_ROUTE",
@@ -23,12 +23,13 @@ __all__ = [
     "Scheduler",
     "Split",
     "Table",
+    "TableRouter",
     "compare",
     "load_results",
     "load_scenario",
     "train",
 ]
-_HOMES = ("errors", "sim.policy", "sim.state", "scenario.load", "api")
+_HOMES = ("errors", "policy", "policy.records", "scenario.load", "api")
 
 
 def __getattr__(name: str) -> Any:

@@ -10,7 +10,7 @@ from pyagent.experiment.comparison import Policies
 from pyagent.experiment.job import Options
 from pyagent.experiment.results import Row
 from pyagent.experiment.stored import load_results as _load_results
-from pyagent.experiment.teaching import plan_training, train_to_file
+from pyagent.experiment.train_to_file import plan_training, train_to_file
 from pyagent.learning.training import Curve
 from pyagent.report.recording import record
 from pyagent.scenario.load import ScenarioSource, as_scenario

@@ -12,16 +12,25 @@ from numba.core.caching import CompileResultCacheImpl, FunctionCache
 from numba.core.serialize import dumps
 from numba.extending import is_jitted
 
+from pyagent import wire
 from pyagent.files import PACKAGE, cache_folder
 
 F = TypeVar("F", bound=Callable[..., Any])
 
 SHARED_FILES = (
-    "jit.py",
-    "sim/state.py",
-    "learning/forward.py",
-    "routing/shortest.py",
-    "routing/graph_rl/prices.py",
+    *(
+        PACKAGE / name
+        for name in (
+            "jit.py",
+            "policy/records.py",
+            "sim/state.py",
+            "sim/queues.py",
+            "learning/forward.py",
+            "baselines/shortest.py",
+            "agents/graph_rl/prices.py",
+        )
+    ),
+    wire.HEADER,
 )
 """Those whose kernels or constants are compiled into other files' kernels."""
 
@@ -77,5 +86,5 @@ def _compile(function: F, **options: Any) -> F:
 @cache
 def _kernel_cache() -> str:
     """numba notices a change only in a kernel's own file, so key the folder by the shared ones."""
-    sources = b"".join((PACKAGE / name).read_bytes() for name in SHARED_FILES)
+    sources = b"".join(file.read_bytes() for file in SHARED_FILES)
     return str(cache_folder() / f"kernels-{hashlib.sha256(sources).hexdigest()[:16]}")

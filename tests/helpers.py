@@ -10,12 +10,14 @@ from pathlib import Path
 import numpy as np
 import psutil
 
+from pyagent.baselines.ospf import Ospf
 from pyagent.experiment.registry import Spec
+from pyagent.policy import Router, Scheduler
+from pyagent.policy.records import OSPF
 from pyagent.scenario.load import as_scenario
 from pyagent.sim.backends import open_simulator
+from pyagent.sim.hindsight import HindsightScheduler
 from pyagent.sim.loop import run_episodes
-from pyagent.sim.policy import Router, Scheduler
-from pyagent.sim.state import OSPF
 from pyagent.sim.trace import Trace
 
 ROOT = Path(__file__).parent.parent
@@ -41,10 +43,8 @@ def scenario(links, arrivals=(), flows=(), failures=None, run=None, traffic=None
     }
 
 
-class AskedOspf(Router):
+class AskedOspf(Ospf):
     """OSPF, asked in every slot, so that a trace sees each hop."""
-
-    uses_ospf = fixed_routes = True
 
     def route(self, observation):
         return np.full(len(observation.tasks), OSPF)
@@ -56,7 +56,7 @@ def play(written, backend="mock", router=AskedOspf, scheduler="fifo", seed=1, op
     routing = Spec.parse(router, Router).make(resolved)
     scheduling = Spec.parse(scheduler, Scheduler).make(resolved)
     with open_simulator(resolved, backend, options) as simulator:
-        if hasattr(scheduling, "foresee"):
+        if isinstance(scheduling, HindsightScheduler):
             scheduling.foresee(simulator, routing, [seed])
         metrics = run_episodes(simulator, routing, scheduling, [seed], watch=trace)
     return trace.episodes[0], metrics

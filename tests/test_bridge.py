@@ -18,10 +18,18 @@ from pyagent import RunError, load_scenario
 from pyagent.bridge import Ns3Env, codec
 from pyagent.bridge.connection import Connection
 from pyagent.bridge.messages import MESSAGES
-from pyagent.sim.build import executable
-from pyagent.sim.program import Program
+from pyagent.bridge.process import Launch
+from pyagent.sim.ns3.build import executable
+from pyagent.sim.ns3.program import Program
+from pyagent.sim.state import CHANGE
 
 FAKE = [sys.executable, str(ROOT / "tests/fake_simulator.py")]
+
+
+def fake(address):
+    return Launch([*FAKE, f"--openGymEndpoint={address}"])
+
+
 BOXES = arrays(
     st.sampled_from([np.int32, np.uint32, np.float32, np.float64]),
     array_shapes(max_dims=1, min_side=0),
@@ -101,7 +109,7 @@ def test_the_wrapper_passes_gymnasiums_check():
 def test_a_failing_simulator_gives_an_error_with_its_stderr(monkeypatch, fault, message):
     monkeypatch.setenv("FAULT", fault)
     with (
-        Connection(FAKE, private=True, patience=2) as connection,
+        Connection(fake, private=True, patience=2) as connection,
         pytest.raises(RunError, match=f"(?s){message}.*my last words"),
     ):
         connection.exchange(connection.receive().observation)
@@ -111,12 +119,12 @@ def test_a_failing_simulator_gives_an_error_with_its_stderr(monkeypatch, fault, 
 @pytest.mark.slow
 def test_a_slow_step_is_no_silence(monkeypatch):
     monkeypatch.setenv("FAULT", "slow")
-    with Connection(FAKE, private=True, patience=1.5) as connection:
+    with Connection(fake, private=True, patience=1.5) as connection:
         assert connection.exchange(connection.receive().observation).reward == 1
 
 
 def test_it_listens_only_on_loopback():
-    with Connection(FAKE) as connection:
+    with Connection(fake) as connection:
         connection.receive()
         listening = [c.laddr.ip for c in psutil.Process().net_connections() if c.status == "LISTEN"]
     assert set(listening) == {"127.0.0.1"}
@@ -151,7 +159,7 @@ SLOTTED = [
     ({"start": [0, 1]}, "more tasks than a port"),
     ({"slots": [0]}, "above 0"),
     ({"nonsense": [1]}, "unknown key"),
-    ({"reset": [1]}, "is a seed"),
+    ({"reset": [1]}, "ends within a row"),
     ({"reset": [1, 1, 0], "link_changes": [0, 2, 0]}, "names no link"),
 ]
 CONTINUOUS = [
@@ -159,7 +167,7 @@ CONTINUOUS = [
     ({"priorities": [0, 2]}, "names no queue"),
     ({"cells": [0], "weights": [1.0]}, "outside the table"),
     ({"cells": [0]}, "differ in length"),
-    ({"table": [0, 7]}, "a way to split"),
+    ({"table": [0, 7, 1]}, "no way to split"),
 ]
 
 
@@ -171,7 +179,7 @@ def test_the_program_checks_every_index(action, message):
         load_scenario(scenario(["AB", "BC"], [(0, "AC", 1)] * 2), timing=timing), set()
     )
     with program.connection:
-        program.reset(1, True, np.empty((0, 4), np.int32))
+        program.reset(1, True, np.empty(0, CHANGE))
         with pytest.raises(RunError, match=f"(?s)status 1.*{message}"):
             program.exchange(
                 {

@@ -9,9 +9,9 @@ from helpers import captured, play, scenario
 import pyagent
 from benchmarks.stock import run_stock, stock_input
 from pyagent.experiment.registry import ROUTERS, SCHEDULERS, Spec
+from pyagent.policy.probing import as_table_router
 from pyagent.sim.backends import open_simulator
 from pyagent.sim.loop import run_episodes
-from pyagent.sim.probes import Probes
 
 pytestmark = pytest.mark.ns3
 CONTINUOUS = {"timing": "continuous"}
@@ -51,7 +51,7 @@ def test_flow_monitor_agrees_on_every_kind_of_drop(tmp_path, timing):
         sum(int(flow.get(key)) for flow in flows)
         for key in ("txPackets", "rxPackets", "lostPackets")
     )
-    assert metrics.drops.sum(axis=0)[1:].all()
+    assert metrics.drops.sum(axis=0)[1:5].all()
     assert (sent, received, lost) == tuple(
         metrics.total(key) for key in ("generated", "delivered", "dropped")
     )
@@ -150,13 +150,13 @@ def test_no_table_has_a_loop(name):
     network, tables = resolved.network, []
     inner = Spec.parse(name, pyagent.Router).make(resolved)
 
+    filler = as_table_router(inner)
+
     class Recorder(pyagent.Router):
-        needs_queues, reset = True, staticmethod(inner.reset)
+        reset = staticmethod(inner.reset)
 
         def table(self, observation):
-            tables.append(
-                inner.table(observation) or Probes(resolved, False).table(inner, observation)
-            )
+            tables.append(filler.table(observation))
             return tables[-1]
 
     play(resolved, "ns3", Recorder)

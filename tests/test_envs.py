@@ -36,7 +36,7 @@ def test_link_weights_steer_traffic_in_both_timings():
         ) as env:
             check_env(env.unwrapped)
             episode(env, lambda *_: np.array([1, 0, 0, 0, 0, 0], np.float32))
-            carried = env.unwrapped.game.simulator.observation.ports["carried"][0]
+            carried = env.unwrapped.core.simulator.observation.ports["carried"][0]
         assert carried[0] == 0 < carried[2]
 
 
@@ -50,7 +50,7 @@ def test_pettingzoos_checks(backend, make):
 
     parallel_api_test(fresh(), num_cycles=200)
     parallel_seed_test(fresh, num_cycles=50)
-    assert len(made[0].possible_agents) == made[0].game.scenario.network.routers
+    assert len(made[0].possible_agents) == made[0].core.scenario.network.routers
     for env in made:
         env.close()
 

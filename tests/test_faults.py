@@ -14,12 +14,12 @@ import pytest
 from helpers import pyagent_command, pyagent_json, running, wait_for
 
 import pyagent
+from pyagent.baselines.rules import Fifo
+from pyagent.baselines.static import Spray
 from pyagent.files import cache_folder
 from pyagent.learning import checkpoint
-from pyagent.routing.static import Spray
 from pyagent.sim.backends import open_simulator
-from pyagent.sim.build import executable
-from pyagent.sim.policy import Fifo
+from pyagent.sim.ns3.build import executable
 
 ENDLESS = ("compare", "ding9", "--routers", "spray", "--slots", "10000000", "--seeds", "2")
 

@@ -7,7 +7,6 @@ import pytest
 from numba.extending import is_jitted
 
 import pyagent
-from pyagent.files import PACKAGE
 from pyagent.jit import SHARED_FILES
 
 
@@ -29,4 +28,4 @@ def test_a_kernel_that_another_file_calls_is_in_the_caches_key():
             used = [names.get(name) for name in caller.py_func.__code__.co_names]
             called |= set(map(home, filter(is_ours, used))) - {home(caller)}
     assert called
-    assert called <= {PACKAGE / name for name in SHARED_FILES}
+    assert called <= set(SHARED_FILES)

@@ -6,13 +6,13 @@ import safetensors.numpy
 from helpers import ROOT, scenario
 
 import pyagent
-from pyagent.experiment.teaching import plan_training
+from pyagent import seeds
+from pyagent.experiment.train_to_file import plan_training
 from pyagent.learning import checkpoint
 from pyagent.learning.evolution import Evolution
 from pyagent.learning.forward import forward, initial_weights, workspace
 from pyagent.learning.recipe import DqnRecipe
 from pyagent.learning.replay import LEAST_PRIORITY, Replay, Transitions
-from pyagent.sim import seeds
 
 STORED = ROOT / "tests/data"
 

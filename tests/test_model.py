@@ -8,11 +8,11 @@ from helpers import captured, ends, play, pyagent_json, scenario, without_times
 from scipy.stats import poisson
 
 import pyagent
+from pyagent.baselines.rules import Fifo
 from pyagent.experiment.registry import Spec
 from pyagent.sim.backends import open_simulator
 from pyagent.sim.loop import run_episodes
-from pyagent.sim.mock import Mock
-from pyagent.sim.policy import Fifo
+from pyagent.sim.mock.simulator import Mock
 
 DONE = "delivered"
 

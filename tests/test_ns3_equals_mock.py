@@ -4,11 +4,14 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
-from helpers import AskedOspf, play, without_times
+from helpers import AskedOspf, play, scenario, without_times
 
 import pyagent
-from pyagent.scheduling.ddqn import DdqnMulti, DdqnSingle
-from pyagent.sim.state import FATES
+from pyagent.agents.kwon.schedulers import DdqnMulti, DdqnSingle
+from pyagent.baselines.rules import Fifo
+from pyagent.policy.records import FATES
+from pyagent.sim.backends import open_simulator
+from pyagent.sim.loop import run_episodes
 
 pytestmark = pytest.mark.ns3
 
@@ -118,7 +121,7 @@ def test_every_task_has_the_same_path_fate_and_latency(first):
         assert ns3_metrics.episodes == mock_metrics.episodes
         assert ns3_metrics.total("generated") == sum(journey.size for journey in ns3.values())
         fates |= {journey.fate for journey in ns3.values()}
-    assert fates == set(FATES)
+    assert fates == set(FATES) - {"link_loss"}
 
 
 @pytest.mark.parametrize("seed", range(5))
@@ -150,3 +153,16 @@ def test_ns3s_own_poisson_traffic_replays_in_the_mock(name):
     births = [(j.birth, j.source, j.destination, j.size) for _, j in sorted(ns3.items())]
     traffic = replace(resolved.traffic.scaled(0), arrivals=np.array(births, np.int32))
     assert play(replace(resolved, traffic=traffic), "mock", RandomRouter, "med-ha")[0] == ns3
+
+
+@pytest.mark.parametrize(
+    ("field", "values", "what"),
+    [("buffer", [1, 9], "waiting"), ("rate", [2.0, 1.0], "finished|buffers")],
+)
+def test_a_mirror_that_disagrees_ends_the_run(field, values, what):
+    resolved = pyagent.load_scenario(scenario(["AB"], [(0, "AB", 1)] * 3, buffer=9))
+    other = replace(resolved.network, **{field: np.array(values)})
+    with open_simulator(replace(resolved, network=other), "ns3") as simulator:
+        simulator.scenario, simulator.network = resolved, resolved.network
+        with pytest.raises(pyagent.RunError, match=f"mirror disagree on '({what})'"):
+            run_episodes(simulator, AskedOspf(resolved), Fifo(resolved), [1])

@@ -7,11 +7,10 @@ from helpers import scenario, without_times
 
 import pyagent
 from pyagent import envs
+from pyagent.baselines.ospf import Ospf
+from pyagent.baselines.queue_aware import QueueAware
+from pyagent.baselines.rules import Fifo, NatHa, RoundRobin
 from pyagent.report.summary import tables
-from pyagent.routing.ospf import Ospf
-from pyagent.routing.queue_aware import QueueAware
-from pyagent.scheduling.rules import NatHa, RoundRobin
-from pyagent.sim.policy import Fifo
 
 TRIANGLE = scenario(["AB", "BC", "AC"], flows=[("AB", 0.5)], capacity=4, run={"slots": 200})
 MERGE = scenario(["AB", "BC"], [(0, "BC", 3), (0, "AC", 1), (1, "BC", 1), (2, "BC", 1)])

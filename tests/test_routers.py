@@ -3,12 +3,13 @@ import pytest
 from helpers import play, scenario
 
 import pyagent
+from pyagent.agents.ding.network import Decisions
+from pyagent.agents.ding.routers import Domt, Sdmt
+from pyagent.baselines import ospf_te
+from pyagent.baselines.ospf import Ospf
+from pyagent.baselines.rules import Fifo
 from pyagent.experiment.registry import ROUTERS
-from pyagent.routing import ospf_te
-from pyagent.routing.ding import Decisions, Domt, Sdmt
-from pyagent.routing.ospf import Ospf
-from pyagent.sim.mock import Mock
-from pyagent.sim.policy import Fifo
+from pyagent.sim.mock.simulator import Mock
 
 ADAPTIVE = ["queue-aware", "backpressure", "q-routing", "graph-rl"]
 # OSPF takes the direct link, which is too thin; the way round has room.
@@ -156,3 +157,21 @@ def test_ospf_te_keeps_ospfs_paths_where_it_finds_none_better(monkeypatch):
     written = scenario(["AB", "AC", "BD", "CD"], flows=[("AD", 1), ("CD", 1)], capacity=4)
     ospf, engineered = rows_by_router(written, ["ospf", "ospf-te"]).values()
     assert engineered["busiest_link_use"] == ospf["busiest_link_use"]
+
+
+@pytest.mark.parametrize(
+    "where",
+    [
+        {"episodes": 3},
+        pytest.param({"backend": "ns3", "timing": "continuous"}, marks=pytest.mark.ns3),
+    ],
+)
+def test_a_router_that_only_fills_a_table_runs_in_both_timings(where):
+    class HalfAndHalf(pyagent.TableRouter):
+        def table(self, observation):
+            weights = np.zeros((self.network.ports, self.network.routers))
+            weights[[0, 2, 4], 1] = 1  # for B: from A to B and to C, and from C to B
+            return pyagent.Table(weights)
+
+    (row,) = rows_by_router(DETOUR, [HalfAndHalf], slots=500, warmup=0, **where).values()
+    assert (row["dropped"], row["mean_hops"]) == (0, pytest.approx(1.5, abs=0.05))

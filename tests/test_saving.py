@@ -17,7 +17,7 @@ pytestmark = pytest.mark.slow
 # It waits in its second seed for as long as the file `block` exists.
 STUCK = """
 import os, pathlib, time, pyagent
-from pyagent.sim import seeds
+from pyagent import seeds
 class Stuck(pyagent.Scheduler):
     def reset(self, drawn):
         with open("calls", "a") as calls:

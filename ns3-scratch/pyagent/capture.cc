@@ -1,6 +1,6 @@
 #include "capture.h"
 
-#include "fields.h"
+#include "ns3/pyagent-fields.h"
 
 #include "ns3/node.h"
 #include "ns3/simulator.h"

@@ -1,129 +1,170 @@
 #include "continuous-episode.h"
 
+#include "ns3/double.h"
+#include "ns3/fq-codel-queue-disc.h"
+#include "ns3/pointer.h"
+#include "ns3/red-queue-disc.h"
 #include "ns3/simulator.h"
-#include "ns3/tcp-l4-protocol.h"
-#include "ns3/traffic-control-layer.h"
-
-#include <cmath>
-#include <utility>
+#include "ns3/string.h"
+#include "ns3/uinteger.h"
 
 namespace ns3::pyagent
 {
+namespace
+{
+
+NodeContainer
+NodesOf(const Topology& topology)
+{
+    NodeContainer nodes;
+    for (const Topology::Router& router : topology.routers)
+    {
+        nodes.Add(router.node);
+    }
+    return nodes;
+}
+
+/** One of ns-3's own queue discs, fitted to a port. */
+Ptr<QueueDisc>
+CreateStockDisc(const std::string& type,
+                const Port& port,
+                uint32_t bytes,
+                QueueSize size,
+                int64_t stream)
+{
+    const Ptr<QueueDisc> disc = ObjectFactory(type).Create<QueueDisc>();
+    disc->SetMaxSize(size);
+    if (const auto fair = DynamicCast<FqCoDelQueueDisc>(disc))
+    {
+        fair->SetQuantum(bytes);
+    }
+    if (const auto red = DynamicCast<RedQueueDisc>(disc))
+    {
+        // Thresholds of 0 are worked out from the link's rate.
+        red->SetAttribute("MinTh", DoubleValue(0));
+        red->SetAttribute("MaxTh", DoubleValue(0));
+        red->SetAttribute("MeanPktSize", UintegerValue(bytes));
+        red->SetAttribute("LinkBandwidth",
+                          DataRateValue(DataRate(port.ReadProperties(0).bitsPerSecond)));
+        red->SetAttribute("LinkDelay", TimeValue(port.GetDelay()));
+        red->AssignStreams(stream);
+    }
+    return disc;
+}
+
+} // namespace
 
 ContinuousEpisode::ContinuousEpisode(const Scenario& scenario, Settings settings)
     : Episode(scenario, std::move(settings)),
       m_traffic(scenario, 1 - scenario.tcpShare, STREAM_TASKS, true),
       m_times(CreateUniform(STREAM_TIMES)),
-      m_draws(CreateUniform(STREAM_PATHS)),
-      m_table(scenario),
-      m_born(m_used.size()),
-      m_generated(m_used.size()),
-      m_dropped(m_used.size()),
-      m_refused(m_used.size()),
-      m_sentBefore(scenario.ports.size()),
-      m_sent(scenario.ports.size()),
-      m_carried(scenario.ports.size())
+      m_controller(CreateObject<Controller>(NodesOf(m_topology)))
 {
-    const auto discipline = static_cast<InputQueueDisc::Discipline>(m_settings.discipline);
-    for (size_t port = 0; port < scenario.ports.size(); ++port)
-    {
-        const int32_t router = scenario.ports[port].origin;
-        Ptr<NetDevice> device = m_topology.ports[port].device;
-        const InputQueueDisc::Buffer buffer{&m_used[router], scenario.buffers[router]};
-        const size_t inputs = scenario.routerPorts[router].size() + 1;
-        m_discs.push_back(CreateObject<InputQueueDisc>(buffer, inputs, discipline, device));
-        m_discs.back()->SetSendCallback([device](Ptr<QueueDiscItem> item) {
-            device->Send(item->GetPacket(), item->GetAddress(), item->GetProtocol());
-        });
-        device->GetNode()->GetObject<TrafficControlLayer>()->SetRootQueueDiscOnDevice(
-            device,
-            m_discs.back());
-    }
+    m_controller->SetAttribute("Slot", TimeValue(m_topology.TimeOf(1)));
+    m_controller->SetAttribute("Warmup", TimeValue(m_topology.TimeOf(scenario.warmupSlots)));
+    Ledger& ledger = m_controller->GetLedger();
+    ledger.countUntil = m_topology.TimeOf(scenario.trafficSlots);
+    ledger.TraceConnectWithoutContext("Finished",
+                                      MakeCallback(&ContinuousEpisode::NoteFinished, this));
+    InstallQueueDiscs();
     if (scenario.tcpShare > 0)
     {
-        m_tcp.emplace(scenario, m_topology);
+        m_tcp.emplace(scenario, m_topology, ledger);
     }
 }
 
-DictSpace
-ContinuousEpisode::ObservationSpace(const Scenario& scenario, uint32_t most)
+ContinuousEpisode::~ContinuousEpisode()
 {
-    const uint32_t routers = scenario.buffers.size();
-    const uint32_t ports = scenario.ports.size();
-    return {{"slot", 1},
-            {"buffers", routers},
-            {"routers", 4 * routers},
-            {"ports", 3 * ports},
-            {"sent", ports, true},
-            {"queued", 6 * most},
-            {"finished", 8 * most},
-            {"latencies", most, true},
-            {"in_flight", 1},
-            {"carried", ports, true},
-            {"transfers", 7 * most, true}};
-}
-
-DictSpace
-ContinuousEpisode::ActionSpace(const Scenario& scenario)
-{
-    const uint32_t cells = scenario.ports.size() * scenario.buffers.size();
-    return {{"table", 2},
-            {"cells", cells},
-            {"weights", cells, true},
-            {"priorities", 2 * cells},
-            {"report_queues", 1}};
+    // While the members that the nodes call back are still there.
+    Simulator::Destroy();
 }
 
 void
-ContinuousEpisode::BeginSlot()
+ContinuousEpisode::InstallQueueDiscs()
 {
-    const bool counted = m_slot > m_scenario.warmupSlots && m_slot <= m_scenario.trafficSlots;
-    for (size_t port = 0; port < m_discs.size(); ++port)
+    std::vector<Ptr<SharedBuffer>> buffers;
+    for (int32_t packets : m_scenario.buffers)
     {
-        // A packet that is being sent counts in part, so that a slow link's use is not all or none.
-        const InputQueueDisc& disc = *m_discs[port];
-        const double partial =
-            m_topology.SlotsOf(disc.GetSendingTime()) * m_scenario.ports[port].rate;
-        const double now = 1.0 * disc.sentBytes / m_scenario.packetBytes + partial;
-        m_sent[port] = std::max(0.0, now - std::exchange(m_sentBefore[port], now));
-        m_carried[port] += counted ? m_sent[port] : 0;
+        buffers.push_back(
+            CreateObjectWithAttributes<SharedBuffer>("MaxPackets", UintegerValue(packets)));
     }
-    if (m_slot == m_scenario.warmupSlots && !m_settings.flowMonitorFile.empty())
+    for (const PortSpec& spec : m_scenario.ports)
+    {
+        const int32_t port = m_discs.size();
+        const QueueSize size(QueueSizeUnit::PACKETS,
+                             std::min(spec.buffer, m_scenario.buffers[spec.origin]));
+        auto disc = CreateObject<PortQueueDisc>();
+        disc->SetAttribute("SharedBuffer", PointerValue(buffers[spec.origin]));
+        disc->SetDiscipline(m_settings.discipline);
+        // A stock disc decides for itself which packet to drop when it is full.
+        disc->SetMaxSize(spec.queue.empty() ? size : QueueSize(QueueSizeUnit::PACKETS, INT32_MAX));
+        if (!spec.queue.empty())
+        {
+            const Port& found = m_controller->GetMap().ports[port];
+            auto only = CreateObject<QueueDiscClass>();
+            only->SetQueueDisc(CreateStockDisc(spec.queue,
+                                               found,
+                                               m_scenario.packetBytes,
+                                               size,
+                                               STREAM_PORTS + port));
+            disc->AddQueueDiscClass(only);
+        }
+        m_controller->Install(port, disc);
+        m_discs.push_back(disc);
+    }
+}
+
+void
+ContinuousEpisode::Play(const Controller::Agent& agent)
+{
+    m_controller->Start([&](Fields observation, float reward, bool over) {
+        if (over)
+        {
+            observation.Put("transfers", m_tcp ? m_tcp->Describe() : std::vector<TransferRow>());
+            WriteCaptures();
+        }
+        return agent(std::move(observation), reward, over);
+    });
+    if (m_settings.ospf)
+    {
+        Simulator::ScheduleNow(&ContinuousEpisode::UpdateOspf, this);
+    }
+    m_controller->GetClock().isDriven = true;
+    Simulator::ScheduleNow(&ContinuousEpisode::BeginSlot, this, 0);
+    Simulator::Stop(m_topology.TimeOf(m_scenario.trafficSlots + m_scenario.drainSlots));
+    Simulator::Run();
+    m_controller->Finish();
+}
+
+void
+ContinuousEpisode::BeginSlot(int32_t slot)
+{
+    m_slot = slot;
+    ChangeLinks();
+    if (slot == m_scenario.warmupSlots && !m_settings.flowMonitorFile.empty())
     {
         // Its probes follow only the packets that are sent from now on.
         m_flowMonitorHelper = std::make_unique<FlowMonitorHelper>();
         Monitor(m_flowMonitorHelper->InstallAll());
     }
+    // The agent sees every slot until the network has drained. TCP may then wait for seconds on
+    // a timer, so from there on only packets move the clock.
+    SlotClock& clock = m_controller->GetClock();
+    clock.Advance();
+    clock.isDriven &= slot < m_scenario.trafficSlots || m_controller->GetLedger().GetInFlight() > 0;
+    clock.isDriven ? ScheduleTraffic() : StopIfIdle();
+    if (const std::optional<int32_t> next = clock.isDriven ? slot + 1 : NextChange())
+    {
+        Simulator::Schedule(m_topology.TimeOf(*next - slot),
+                            &ContinuousEpisode::BeginSlot,
+                            this,
+                            *next);
+    }
 }
 
 void
-ContinuousEpisode::Act(Fields& action)
+ContinuousEpisode::ScheduleTraffic()
 {
-    if (const Ints table = Take(action, "table"); !table.empty())
-    {
-        Require(table.size() == 2 && IsIndex(table[1], ForwardingTable::CONNECTION + 1),
-                "'table' is whether it is by source, and a way to split");
-        Require(!m_settings.ospf, "to set a table, reset the episode without OSPF");
-        m_table.Configure(table[0], static_cast<ForwardingTable::Split>(table[1]));
-    }
-    const auto weights = action.reals.extract("weights");
-    m_table.Update(Take(action, "cells"), weights ? weights.mapped() : Reals());
-    m_reportsQueues = !Take(action, "report_queues").empty();
-
-    const Ints priorities = Take(action, "priorities");
-    Require(priorities.size() % 2 == 0, "a priority is a port and an input");
-    for (const auto& disc : m_discs)
-    {
-        disc->ResetPriorities();
-    }
-    for (size_t at = 0; at < priorities.size(); at += 2)
-    {
-        Require(IsIndex(priorities[at], m_discs.size()) &&
-                    IsIndex(priorities[at + 1], m_discs[priorities[at]]->GetNInternalQueues()),
-                "a priority names no queue");
-        m_discs[priorities[at]]->AppendPriority(priorities[at + 1]);
-    }
-
     // A Poisson count at uniform times within the slot is a Poisson process.
     for (const Birth& birth : m_traffic.Draw(m_slot))
     {
@@ -150,93 +191,43 @@ ContinuousEpisode::SendDatagram(int32_t source, int32_t destination)
 {
     const Topology::Router& from = m_topology.routers[source];
     auto packet = Create<Packet>(m_scenario.packetBytes - PPP_AND_IP_BYTES - UDP_BYTES);
-    from.udp->Send(packet,
-                   from.address,
-                   m_topology.routers[destination].address,
-                   UDP_PORT,
-                   UDP_PORT);
+    // With a route in hand, IPv4 does not build the header twice.
+    Ipv4Header header;
+    header.SetDestination(m_topology.routers[destination].address);
+    Socket::SocketErrno error;
+    const auto route = from.ipv4->GetRoutingProtocol()->RouteOutput(packet, header, nullptr, error);
+    from.udp->Send(packet, from.address, header.GetDestination(), UDP_PORT, UDP_PORT, route);
 }
 
 Ptr<Ipv4Route>
 ContinuousEpisode::Originate(int32_t router, Ptr<Packet> packet, const Ipv4Header& header)
 {
-    if (!packet)
-    {
-        // TCP asks which source address a new connection will have.
-        return m_topology.ports[m_scenario.routerPorts[router].front()].route;
-    }
-    NoteActivity();
-    Journey& journey = m_journeys.Begin(*packet);
-    journey.source = journey.router = router;
-    journey.destination = m_topology.RouterAt(header.GetDestination());
-    journey.birthSlot = m_slot;
-    journey.birth = Simulator::Now();
-    journey.flow = (router << 16) + journey.destination;
-    if (header.GetProtocol() == TcpL4Protocol::PROT_NUMBER)
-    {
-        NoteSegment(journey, *packet, header);
-    }
-    m_inFlight += journey.counts;
-    m_born[router] += journey.counts;
-    m_generated[router] += journey.counts && m_slot >= m_scenario.warmupSlots;
-    // A packet without a route is dropped by way of the loopback, so that ns-3's traces see it.
-    Ptr<Ipv4Route> route = ChooseRoute(journey, header, 0);
+    // Without a packet, a socket only asks for its source address. A packet without a route is
+    // dropped by way of the loopback, so that ns-3's traces see it.
+    const Ptr<Ipv4Route> route = packet ? OspfRoute(router, header) : nullptr;
     return route ? route : m_topology.routers[router].loopback;
 }
 
-void
-ContinuousEpisode::NoteSegment(Journey& journey, const Packet& segment, const Ipv4Header& header)
-{
-    TcpHeader tcp;
-    const uint32_t data = segment.GetSize() - segment.PeekHeader(tcp);
-    journey.isTcp = true;
-    journey.counts = data > 0;
-    journey.flow =
-        journey.flow << 32 | uint32_t{tcp.GetSourcePort()} << 16 | tcp.GetDestinationPort();
-    TcpTransfers::Transfer* transfer = m_tcp->Find(header, tcp);
-    if (!transfer)
-    {
-        return;
-    }
-    journey.firstOf = data > 0 && transfer->NoteSent(tcp, data) ? transfer : nullptr;
-    if (!m_settings.ospf && m_table.split == ForwardingTable::FLOWLET)
-    {
-        Flowlet& flowlet = transfer->flowlets[tcp.GetSourcePort() == TCP_PORT];
-        const Flowlet::Network network{m_scenario, m_topology, m_table, *m_draws};
-        journey.path = flowlet.Follow(network, journey.source, journey.destination);
-    }
-}
-
 bool
-ContinuousEpisode::Receive(int32_t router, Ptr<const Packet> packet, const Ipv4Header& header)
+ContinuousEpisode::Receive(int32_t router,
+                           uint32_t interface,
+                           Ptr<const Packet> packet,
+                           const Ipv4Header& header)
 {
-    NoteActivity();
-    Journey* found = m_journeys.Find(*packet);
-    if (!found)
-    {
-        return false; // it had no route at its source, or was on a link when that failed
-    }
-    Journey& journey = *found;
-    const int32_t input = m_scenario.FarInput(journey.port);
     const auto& routing = m_topology.routers[router].routing;
-    journey.router = router;
-    ++journey.hops;
-    if (router == journey.destination)
+    if (m_topology.RouterAt(header.GetDestination()) == router)
     {
-        if (journey.firstOf)
+        // Unless it was on a link that failed, and has come back since.
+        const bool isLive =
+            m_settings.linkChanges.empty() || m_controller->GetLedger().Find(*packet);
+        if (isLive)
         {
-            journey.firstOf->NoteArrived(journey.number);
+            routing->Deliver(packet, header, interface);
         }
-        Finish(journey, DELIVERED);
-        routing->Deliver(packet, header, input);
-        return true;
+        return isLive;
     }
-    if (journey.hops >= m_scenario.hopLimit)
-    {
-        Finish(journey, HOP_LIMIT);
-        return false;
-    }
-    Ptr<Ipv4Route> route = ChooseRoute(journey, header, input);
+    const bool mayForward = interface > 0 && !m_scenario.isHost[router];
+    const Ptr<Ipv4Route> route = mayForward ? OspfRoute(router, header) : nullptr;
     if (route)
     {
         routing->Forward(route, packet, header);
@@ -245,78 +236,40 @@ ContinuousEpisode::Receive(int32_t router, Ptr<const Packet> packet, const Ipv4H
 }
 
 Ptr<Ipv4Route>
-ContinuousEpisode::ChooseRoute(Journey& journey, const Ipv4Header& header, int32_t input)
+ContinuousEpisode::OspfRoute(int32_t router, const Ipv4Header& header) const
 {
-    Ptr<Ipv4Route> route;
-    if (m_settings.ospf)
-    {
-        if (m_topology.OspfReaches(journey.router, journey.destination))
-        {
-            route = m_topology.routers[journey.router].routing->AskOspf(header);
-        }
-        journey.port = m_topology.PortOf(route);
-    }
-    else if ((journey.port = PickPort(journey)) != NONE)
-    {
-        route = m_topology.ports[journey.port].route;
-    }
-    if (!route || !m_topology.ports[journey.port].up)
-    {
-        Finish(journey, route ? LINK_DOWN : NO_ROUTE);
-        return nullptr;
-    }
-    // A packet without room still goes to the queue disc, so that ns-3's traces see the drop.
-    if (!m_discs[journey.port]->Announce({journey.handle, journey.number, input}))
-    {
-        m_refused[journey.router] += journey.counts;
-        Finish(journey, BUFFER_FULL);
-    }
-    return route;
-}
-
-int32_t
-ContinuousEpisode::PickPort(const Journey& journey)
-{
-    if (journey.path)
-    {
-        return (*journey.path)[journey.hops];
-    }
-    const bool hashed = m_table.split == ForwardingTable::FLOW ||
-                        (m_table.split == ForwardingTable::CONNECTION && journey.isTcp);
-    const uint64_t salt = (uint64_t{m_settings.seed} << 16) + journey.router;
-    const double draw = hashed ? ForwardingTable::Hash(journey.flow, salt) : m_draws->GetValue();
-    return m_table.Pick(journey.router, journey.source, journey.destination, draw);
+    const int32_t destination = m_topology.RouterAt(header.GetDestination());
+    const bool reaches = m_settings.ospf && m_topology.OspfReaches(router, destination);
+    return reaches ? m_topology.routers[router].routing->AskOspf(header) : nullptr;
 }
 
 void
-ContinuousEpisode::Finish(Journey& journey, Fate fate)
+ContinuousEpisode::NoteFinished(const Journey& journey, Fate fate)
 {
-    if (journey.counts)
+    (fate == DELIVERED ? delivered : dropped) += journey.carriesData;
+    const SlotClock& clock = m_controller->GetClock();
+    if (!clock.isDriven && m_controller->GetLedger().GetInFlight() == 0 && m_idleCheck.IsExpired())
     {
-        const Journey& j = journey;
-        m_finished.insert(
-            m_finished.end(),
-            {j.number, m_slot, j.router, fate, j.hops, j.source, j.destination, j.birthSlot});
-        m_latencies.push_back(m_topology.SlotsOf(Simulator::Now() - j.birth));
-        m_dropped[j.router] += fate != DELIVERED;
-        ++(fate == DELIVERED ? delivered : dropped);
-        --m_inFlight;
+        // Only after the socket has had this packet is it known whether a transfer is finished.
+        m_idleCheck = Simulator::ScheduleNow(&ContinuousEpisode::StopIfIdle, this);
     }
-    m_journeys.End(journey);
+}
+
+void
+ContinuousEpisode::StopIfIdle()
+{
+    if (m_controller->GetLedger().GetInFlight() == 0 && !(m_tcp && m_tcp->unfinished))
+    {
+        Simulator::Stop();
+    }
 }
 
 void
 ContinuousEpisode::DropAllOn(int32_t link)
 {
+    m_controller->GetLedger().DropAllOn(link);
     m_discs[2 * link]->Flush();
     m_discs[2 * link + 1]->Flush();
-    for (Journey& journey : m_journeys.entries)
-    {
-        if (journey.number != NONE && journey.port / 2 == link)
-        {
-            Finish(journey, LINK_DOWN);
-        }
-    }
 }
 
 void
@@ -328,54 +281,6 @@ ContinuousEpisode::UpdateOspf()
 void
 ContinuousEpisode::Consume(Ptr<Packet>)
 {
-}
-
-void
-ContinuousEpisode::Describe(Fields& observation)
-{
-    Hand(m_finished, observation.ints["finished"]);
-    observation.reals["latencies"] = std::exchange(m_latencies, {});
-    Ints& routers = observation.ints["routers"];
-    for (Ints* counts : {&m_born, &m_dropped, &m_refused, &m_generated})
-    {
-        routers.insert(routers.end(), counts->begin(), counts->end());
-        std::fill(counts->begin(), counts->end(), 0);
-    }
-    observation.reals["sent"] = m_sent;
-    Ints& ports = observation.ints["ports"];
-    Ints& queued = observation.ints["queued"];
-    for (int32_t port = 0; port < static_cast<int32_t>(m_discs.size()); ++port)
-    {
-        const InputQueueDisc& disc = *m_discs[port];
-        const int32_t backlog = disc.GetNPackets();
-        ports.insert(ports.end(), {m_topology.ports[port].up, backlog, disc.served});
-        if (m_reportsQueues && backlog > 0)
-        {
-            for (const auto& entry : disc.GetEntries())
-            {
-                const Journey& j = m_journeys.entries[entry.handle];
-                queued.insert(queued.end(),
-                              {port, entry.input, j.number, j.source, j.destination, j.birthSlot});
-            }
-        }
-    }
-    if (IsOver())
-    {
-        int32_t inFlight = 0;
-        for (const Journey& j : m_journeys.entries)
-        {
-            inFlight += j.number != NONE && j.counts && j.birthSlot >= m_scenario.warmupSlots;
-        }
-        observation.ints["in_flight"] = {inFlight};
-        observation.reals["carried"] = m_carried;
-        observation.reals["transfers"] = m_tcp ? m_tcp->Describe() : Reals();
-    }
-}
-
-bool
-ContinuousEpisode::IsIdle() const
-{
-    return m_slot >= m_scenario.trafficSlots && m_inFlight == 0 && !(m_tcp && m_tcp->unfinished);
 }
 
 } // namespace ns3::pyagent

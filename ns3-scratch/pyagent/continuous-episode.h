@@ -1,19 +1,16 @@
 #pragma once
 
 #include "episode.h"
-#include "input-queue-disc.h"
-#include "journey.h"
+#include "tcp-transfers.h"
 
 #include "ns3/flow-monitor-helper.h"
-
-#include <optional>
 
 namespace ns3::pyagent
 {
 
 /**
- * Continuous timing (docs/continuous.md): packets are forwarded as they arrive, by ns-3's global
- * routing or by a table that the agent refreshes once a slot.
+ * Continuous timing (docs/continuous.md). This is a script like any other to the module's
+ * Controller: it makes traffic and failures, and its own routing is ns-3's global routing.
  *
  * The tests compare it with M/D/1, with FlowMonitor and with a stock ns-3 script.
  */
@@ -21,46 +18,34 @@ class ContinuousEpisode : public Episode
 {
   public:
     ContinuousEpisode(const Scenario& scenario, Settings settings);
+    ~ContinuousEpisode() override;
 
-    static DictSpace ObservationSpace(const Scenario& scenario, uint32_t most);
-    static DictSpace ActionSpace(const Scenario& scenario);
-
-    bool Receive(int32_t router, Ptr<const Packet> packet, const Ipv4Header& header) override;
+    void Play(const Controller::Agent& agent) override;
+    bool Receive(int32_t router,
+                 uint32_t interface,
+                 Ptr<const Packet> packet,
+                 const Ipv4Header& header) override;
     Ptr<Ipv4Route> Originate(int32_t router, Ptr<Packet> packet, const Ipv4Header& header) override;
 
   private:
-    void BeginSlot() override;
-    void Act(Fields& action) override;
-    void Describe(Fields& observation) override;
-    bool IsIdle() const override;
     void DropAllOn(int32_t link) override;
     void UpdateOspf() override;
     void Consume(Ptr<Packet> datagram) override;
 
+    void InstallQueueDiscs();
+    void BeginSlot(int32_t slot);
+    void ScheduleTraffic();
     void SendDatagram(int32_t source, int32_t destination);
-    void NoteSegment(Journey& journey, const Packet& segment, const Ipv4Header& header);
-    Ptr<Ipv4Route> ChooseRoute(Journey& journey, const Ipv4Header& header, int32_t input);
-    int32_t PickPort(const Journey& journey);
-    void Finish(Journey& journey, Fate fate);
+    Ptr<Ipv4Route> OspfRoute(int32_t router, const Ipv4Header& header) const;
+    void NoteFinished(const Journey& journey, Fate fate);
+    void StopIfIdle();
 
     Traffic m_traffic;
     Ptr<UniformRandomVariable> m_times;
-    Ptr<UniformRandomVariable> m_draws;
-    ForwardingTable m_table;
+    Ptr<Controller> m_controller;
+    std::vector<Ptr<PortQueueDisc>> m_discs;
     std::optional<TcpTransfers> m_tcp;
-    std::vector<Ptr<InputQueueDisc>> m_discs;
-    Journeys m_journeys;
-    int32_t m_inFlight = 0; //!< packets that count
-    bool m_reportsQueues = false;
-    Ints m_born;      //!< by router, since the last observation
-    Ints m_generated; //!< those of them born after the warm-up
-    Ints m_dropped;   //!< by router, since the last observation
-    Ints m_refused;   //!< those of them that found the buffer full
-    Ints m_finished;
-    Reals m_latencies;
-    Reals m_sentBefore; //!< packets by port, when the last slot began
-    Reals m_sent;
-    Reals m_carried;
+    EventId m_idleCheck;
     std::unique_ptr<FlowMonitorHelper> m_flowMonitorHelper;
 };
 

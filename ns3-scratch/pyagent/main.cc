@@ -1,5 +1,5 @@
-// The simulator of ns3-pyagent. With an agent it speaks the ns3-gym protocol, one exchange a slot
-// (docs/architecture.md). Without one, it runs the scenario under OSPF and FIFO.
+// The scenario runner of ns3-pyagent. With an agent it speaks the ns3-gym protocol, one exchange a
+// slot (docs/architecture.md). Without one, it runs the scenario under OSPF and FIFO.
 
 #include "continuous-episode.h"
 #include "slotted-episode.h"
@@ -10,8 +10,6 @@
 #include <algorithm>
 #include <iostream>
 #include <numeric>
-#include <thread>
-#include <unistd.h>
 
 using namespace ns3;
 using namespace ns3::pyagent;
@@ -31,44 +29,29 @@ class Runner
 
     void RunAlone()
     {
-        Reset();
-        while (!m_episode->IsOver())
-        {
-            m_episode->Step({});
-            m_episode->Observe();
-        }
-        std::cout << "delivered " << m_episode->delivered << " dropped " << m_episode->dropped
-                  << "\n";
+        const std::unique_ptr<Episode> episode = NewEpisode();
+        episode->Play([](const Fields&, float, bool) { return Fields(); });
+        std::cout << "delivered " << episode->delivered << " dropped " << episode->dropped << "\n";
     }
 
     /** \param awaitsReset whether the first episode begins only with the agent's first reset */
     void Serve(const std::string& endpoint, bool awaitsReset)
     {
         GymBridge bridge(endpoint);
-        if (!Greet(bridge))
+        bool playsAgain = Greet(bridge);
+        auto agent = [&](const Fields& observation, float reward, bool over) {
+            std::optional<Fields> action = bridge.Exchange(observation, reward, over);
+            playsAgain = action && ReadReset(*action);
+            Require(!action || playsAgain || !over, "no episode is under way: reset or stop");
+            return playsAgain ? std::nullopt : std::move(action);
+        };
+        if (playsAgain && awaitsReset)
         {
-            return;
+            agent({}, 0, true);
         }
-        if (!awaitsReset)
+        while (playsAgain)
         {
-            Reset();
-        }
-        float reward = 0;
-        while (auto action =
-                   m_episode ? bridge.Exchange(m_episode->Observe(), reward, m_episode->IsOver())
-                             : bridge.Exchange({}, 0, true))
-        {
-            if (action->ints.count("reset"))
-            {
-                ReadReset(*action);
-                Reset();
-                reward = 0;
-                continue;
-            }
-            Require(m_episode != nullptr, "the first action must be a reset");
-            const int64_t dropped = m_episode->dropped;
-            m_episode->Step(std::move(*action));
-            reward = dropped - m_episode->dropped;
+            NewEpisode()->Play(agent);
         }
     }
 
@@ -84,47 +67,49 @@ class Runner
             tasks += 4 * peak * *std::max_element(flow.means.begin(), flow.means.end());
         }
         const uint32_t most = std::min(tasks + m_scenario.arrivals.size(), 1e8);
-        const bool continuous = m_scenario.continuous;
-        DictSpace actions = continuous ? ContinuousEpisode::ActionSpace(m_scenario)
-                                       : SlottedEpisode::ActionSpace(most);
-        actions.insert(actions.end(), {{"slots", 1}, {"reset", 3}, {"link_changes", 3 * most}});
-        return bridge.Greet(continuous ? ContinuousEpisode::ObservationSpace(m_scenario, most)
-                                       : SlottedEpisode::ObservationSpace(m_scenario, most),
-                            actions);
+        DictSpace observations = SlottedEpisode::ObservationSpace(m_scenario, most);
+        DictSpace actions = SlottedEpisode::ActionSpace(most);
+        if (m_scenario.continuous)
+        {
+            const size_t routers = m_scenario.buffers.size();
+            observations = Controller::ObservationSpace(routers, m_scenario.ports.size(), most);
+            observations.push_back(SpaceOf<TransferRow>("transfers", most));
+            actions = Controller::ActionSpace(routers, m_scenario.ports.size());
+        }
+        actions.push_back(SpaceOf<ResetRow>("reset", 1));
+        actions.push_back(SpaceOf<LinkChangeRow>("link_changes", most));
+        return bridge.Greet(observations, actions);
     }
 
-    void ReadReset(Fields& action)
+    /** \return whether the action is a reset. */
+    bool ReadReset(Fields& action)
     {
-        const Ints& reset = action.ints["reset"];
-        Require(reset.size() == 3 && IsIndex(reset[2], InputQueueDisc::PRIORITIES + 1),
-                "'reset' is a seed, whether to fill OSPF's tables, and a discipline");
-        m_settings.seed = reset[0];
-        m_settings.ospf = reset[1];
-        m_settings.discipline = reset[2];
-        const auto changes = action.ints.find("link_changes");
-        m_settings.linkChanges =
-            m_scenario.ToLinkChanges(changes == action.ints.end() ? Ints() : changes->second);
+        const std::optional<ResetRow> reset = action.TakeOne<ResetRow>("reset");
+        if (reset)
+        {
+            Require(IsIndex(reset->discipline, PRIORITIES + 1), "'reset' names no discipline");
+            m_settings.seed = reset->seed;
+            m_settings.ospf = reset->fillsOspf;
+            m_settings.discipline = static_cast<Discipline>(reset->discipline);
+            m_settings.linkChanges = action.Take<LinkChangeRow>("link_changes");
+            m_scenario.CheckLinkChanges(m_settings.linkChanges);
+        }
+        return reset.has_value();
     }
 
-    void Reset()
+    std::unique_ptr<Episode> NewEpisode()
     {
-        m_episode.reset();
         RngSeedManager::SetRun(m_settings.seed);
         if (m_scenario.continuous)
         {
-            m_episode = std::make_unique<ContinuousEpisode>(m_scenario, m_settings);
+            return std::make_unique<ContinuousEpisode>(m_scenario, m_settings);
         }
-        else
-        {
-            m_episode = std::make_unique<SlottedEpisode>(m_scenario, m_settings, m_intactOspf);
-        }
-        m_episode->Start();
+        return std::make_unique<SlottedEpisode>(m_scenario, m_settings, m_intactOspf);
     }
 
     const Scenario& m_scenario;
     Settings m_settings;
     Ints m_intactOspf;
-    std::unique_ptr<Episode> m_episode;
 };
 
 /** As an option's value, it keeps its spaces: ns-3.37 would cut a string at the first. */
@@ -142,19 +127,6 @@ struct WholeText
         return out << option.text;
     }
 };
-
-/** The agent holds the other end of our standard input, which closes even if it is killed. */
-void
-ExitWithAgent()
-{
-    std::thread([] {
-        char ignored;
-        while (read(STDIN_FILENO, &ignored, 1) != 0 && errno == EINTR)
-        {
-        }
-        _exit(1);
-    }).detach();
-}
 
 } // namespace
 
@@ -176,12 +148,8 @@ main(int argc, char* argv[])
     command.AddValue("simSeed", "The first episode's seed", settings.seed);
     command.AddValue("pcap", "Capture each port, in files with this prefix", pcapOption);
     command.AddValue("flowMonitor", "Write FlowMonitor's XML here", monitorOption);
-    command.AddValue("managed", "Wait for a reset, and exit when standard input closes", managed);
+    command.AddValue("managed", "Wait for a reset before the first episode", managed);
     command.Parse(argc, argv);
-    if (managed)
-    {
-        ExitWithAgent();
-    }
     try
     {
         const Scenario scenario = Scenario::Read(scenarioFile);

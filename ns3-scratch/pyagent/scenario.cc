@@ -40,6 +40,22 @@ ReadSection(std::istream& file, const std::string& key, std::vector<Row>& rows, 
     }
 }
 
+/** A section that the file may end before. Each row begins with an index below \p limit. */
+template <typename ReadRow>
+void
+ReadExceptions(std::istream& file, const std::string& key, size_t limit, ReadRow readRow)
+{
+    if (!file.eof() && !(file >> std::ws).eof())
+    {
+        std::vector<size_t> indices;
+        ReadSection(file, key, indices, [&](size_t& index) {
+            ReadValues(file, index);
+            Require(index < limit, "the scenario names a router, port or flow that does not exist");
+            readRow(index);
+        });
+    }
+}
+
 } // namespace
 
 Scenario
@@ -102,29 +118,37 @@ Scenario::Read(const std::string& path)
         }
     });
     Require(s.periods > 0 && s.bursts.size() <= s.flows.size(), "the flows are ill-formed");
-    size_t changes = 0;
-    Ints rows;
-    ReadLine(file, "link_changes", changes);
-    while (rows.size() / 3 < changes)
-    {
-        ReadValues(file, rows.emplace_back());
-    }
-    s.linkChanges = s.ToLinkChanges(rows);
+    ReadSection(file, "link_changes", s.linkChanges, [&](LinkChangeRow& change) {
+        ReadValues(file, change.slot, change.link, change.up);
+    });
+    s.CheckLinkChanges(s.linkChanges);
+
+    s.isHost.resize(s.buffers.size());
+    ReadExceptions(file, "hosts", s.buffers.size(), [&](size_t router) {
+        s.isHost[router] = true;
+    });
+    ReadExceptions(file, "port_buffers", s.ports.size(), [&](size_t port) {
+        ReadValues(file, s.ports[port].buffer);
+    });
+    ReadExceptions(file, "port_queues", s.ports.size(), [&](size_t port) {
+        ReadValues(file, s.ports[port].queue);
+    });
+    ReadExceptions(file, "flow_windows", s.bursts.size(), [&](size_t flow) {
+        ReadValues(file, s.flows[flow].start, s.flows[flow].stop);
+    });
     return s;
 }
 
-std::vector<LinkChange>
-Scenario::ToLinkChanges(const Ints& rows) const
+void
+Scenario::CheckLinkChanges(const std::vector<LinkChangeRow>& changes) const
 {
-    Require(rows.size() % 3 == 0, "a link change is a slot, a link and a state");
-    std::vector<LinkChange> changes;
-    for (size_t at = 0; at < rows.size(); at += 3)
+    int32_t earliest = 0;
+    for (const LinkChangeRow& change : changes)
     {
-        Require(IsIndex(rows[at + 1], ports.size() / 2), "a change names no link");
-        Require(rows[at] >= (at ? rows[at - 3] : 0), "link changes must be in order of slot");
-        changes.push_back({rows[at], rows[at + 1], rows[at + 2] != 0});
+        Require(IsIndex(change.link, ports.size() / 2), "a change names no link");
+        Require(change.slot >= earliest, "link changes must be in order of slot");
+        earliest = change.slot;
     }
-    return changes;
 }
 
 int32_t

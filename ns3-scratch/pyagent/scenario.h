@@ -1,6 +1,6 @@
 #pragma once
 
-#include "fields.h"
+#include "ns3/pyagent-fields.h"
 
 namespace ns3::pyagent
 {
@@ -13,7 +13,9 @@ struct PortSpec
     double rate;  //!< packets a slot
     double delay; //!< slots
     uint16_t cost;
-    int32_t rank; //!< its place among its router's ports
+    int32_t buffer = INT32_MAX; //!< packets
+    std::string queue;          //!< the TypeId of a stock queue disc, if it has one
+    int32_t rank;               //!< its place among its router's ports
 };
 
 struct Birth
@@ -30,13 +32,8 @@ struct FlowSpec
     int32_t source;
     int32_t destination;
     Reals means; //!< packets a slot, in each period
-};
-
-struct LinkChange
-{
-    int32_t slot;
-    int32_t link;
-    bool up;
+    int32_t start = 0;
+    int32_t stop = INT32_MAX; //!< the first slot without it
 };
 
 /** A scenario as `pyagent export` writes it. Python has resolved every default. */
@@ -44,8 +41,7 @@ struct Scenario
 {
     static Scenario Read(const std::string& path);
 
-    /** Check and convert rows of slot, link and state. */
-    std::vector<LinkChange> ToLinkChanges(const Ints& rows) const;
+    void CheckLinkChanges(const std::vector<LinkChangeRow>& changes) const;
 
     /** The port from a router to its neighbour, or NONE. */
     int32_t PortBetween(int32_t router, int32_t neighbour) const;
@@ -68,13 +64,14 @@ struct Scenario
     double tcpShape;
     std::string tcpType;
     Ints buffers;
+    std::vector<bool> isHost;
     std::vector<PortSpec> ports;
     std::vector<Ints> routerPorts;
     std::vector<Birth> arrivals;
     Ints bursts; //!< of the listed flows; the other flows are a matrix's
     size_t periods;
     std::vector<FlowSpec> flows;
-    std::vector<LinkChange> linkChanges;
+    std::vector<LinkChangeRow> linkChanges;
 };
 
 } // namespace ns3::pyagent

@@ -1,7 +1,8 @@
 #include "slotted-episode.h"
 
+#include "task-header.h"
+
 #include <algorithm>
-#include <arpa/inet.h>
 #include <utility>
 
 namespace ns3::pyagent
@@ -12,62 +13,14 @@ namespace
 constexpr int32_t HOP_NO_ROUTE = -1;
 constexpr int32_t HOP_OSPF = -2;
 
-/** The task's number, which follows \p WORDS 32-bit words of headers. */
-template <size_t WORDS>
-int32_t
-ReadNumber(const Packet& packet)
-{
-    uint32_t words[WORDS + 1] = {};
-    packet.CopyData(reinterpret_cast<uint8_t*>(words), sizeof(words));
-    return ntohl(words[WORDS]);
-}
-
-/** Puts the task's number before a payload that takes no memory. */
-class TaskHeader : public Header
-{
-  public:
-    static TypeId GetTypeId()
-    {
-        static TypeId tid = TypeId("ns3::pyagent::TaskHeader").SetParent<Header>();
-        return tid;
-    }
-
-    TypeId GetInstanceTypeId() const override
-    {
-        return GetTypeId();
-    }
-
-    uint32_t GetSerializedSize() const override
-    {
-        return sizeof(number);
-    }
-
-    void Serialize(Buffer::Iterator start) const override
-    {
-        start.WriteHtonU32(number);
-    }
-
-    void Print(std::ostream& out) const override
-    {
-        out << "task " << number;
-    }
-
-    uint32_t Deserialize(Buffer::Iterator start) override
-    {
-        number = start.ReadNtohU32();
-        return sizeof(number);
-    }
-
-    uint32_t number = 0;
-};
-
 } // namespace
 
 SlottedEpisode::SlottedEpisode(const Scenario& scenario, Settings settings, Ints& intactOspf)
     : Episode(scenario, std::move(settings)),
       m_traffic(scenario, 1, STREAM_TASKS, true),
       m_intactOspf(intactOspf),
-      m_ports(scenario.ports.size())
+      m_ports(scenario.ports.size()),
+      m_used(scenario.buffers.size())
 {
     if (!m_settings.flowMonitorFile.empty())
     {
@@ -79,22 +32,68 @@ DictSpace
 SlottedEpisode::ObservationSpace(const Scenario& scenario, uint32_t most)
 {
     const uint32_t routers = scenario.buffers.size();
-    return {{"slot", 1},
-            {"buffers", routers},
-            {"born", 4 * most},
-            {"waiting", 3 * most},
-            {"finished", 5 * most},
-            {"ospf", routers * routers}};
+    return {SpaceOf<int32_t>("slot", 1),
+            SpaceOf<int32_t>("buffers", routers),
+            SpaceOf<BornRow>("born", most),
+            SpaceOf<WaitingRow>("waiting", most),
+            SpaceOf<EndedRow>("finished", most),
+            SpaceOf<int32_t>("ospf", routers * routers)};
 }
 
 DictSpace
 SlottedEpisode::ActionSpace(uint32_t most)
 {
-    return {{"next_hops", most}, {"start", most}};
+    return {SpaceOf<int32_t>("next_hops", most),
+            SpaceOf<int32_t>("start", most),
+            SpaceOf<int32_t>("slots", 1)};
+}
+
+void
+SlottedEpisode::Play(const Controller::Agent& agent)
+{
+    // Let ns-3 initialise the nodes.
+    Simulator::Stop(Time(0));
+    Simulator::Run();
+    if (m_settings.ospf)
+    {
+        UpdateOspf();
+    }
+    BeginSlot();
+    for (int64_t droppedBefore = dropped;;)
+    {
+        if (IsOver())
+        {
+            WriteCaptures();
+        }
+        const float reward = droppedBefore - dropped;
+        droppedBefore = dropped;
+        std::optional<Fields> action = agent(Observe(), reward, IsOver());
+        if (!action || IsOver())
+        {
+            return;
+        }
+        Step(*action);
+    }
+}
+
+void
+SlottedEpisode::Step(Fields& action)
+{
+    const int32_t slots = action.TakeOne<int32_t>("slots").value_or(1);
+    Require(slots > 0, "'slots' is one number above 0");
+    for (int32_t left = slots; left > 0 && !IsOver(); --left)
+    {
+        Act(action);
+        action.RequireAllTaken();
+        Simulator::Stop(m_topology.TimeOf(1));
+        Simulator::Run();
+        ++m_slot;
+        BeginSlot();
+    }
 }
 
 bool
-SlottedEpisode::Receive(int32_t, Ptr<const Packet> packet, const Ipv4Header& header)
+SlottedEpisode::Receive(int32_t, uint32_t, Ptr<const Packet> packet, const Ipv4Header& header)
 {
     // A task that a failure cut is gone, though its packets may still come.
     if (auto entry = m_tasks.find(ReadNumber<UDP_BYTES / 4>(*packet)); entry != m_tasks.end())
@@ -118,6 +117,7 @@ SlottedEpisode::Originate(int32_t, Ptr<Packet>, const Ipv4Header&)
 void
 SlottedEpisode::BeginSlot()
 {
+    ChangeLinks();
     m_waiting.clear();
     std::sort(m_arrived.begin(), m_arrived.end());
     for (int32_t number : m_arrived)
@@ -136,7 +136,7 @@ SlottedEpisode::BeginSlot()
     m_arrived.clear();
     for (const Birth& birth : m_traffic.Draw(m_slot))
     {
-        m_born.insert(m_born.end(), {m_slot, birth.source, birth.destination, birth.size});
+        m_born.push_back({m_slot, birth.source, birth.destination, birth.size});
         Admit(CreateTask(birth));
     }
 }
@@ -209,14 +209,14 @@ SlottedEpisode::Consume(Ptr<Packet> datagram)
 void
 SlottedEpisode::Act(Fields& action)
 {
-    const Ints nextHops = Take(action, "next_hops");
+    const Ints nextHops = action.Take<int32_t>("next_hops");
     Require(nextHops.empty() || nextHops.size() == m_waiting.size(),
             "'next_hops' must have one entry for each waiting task");
     for (size_t at = 0; at < m_waiting.size(); ++at)
     {
         Route(*m_waiting[at], nextHops.empty() ? HOP_OSPF : nextHops[at]);
     }
-    for (int32_t number : Take(action, "start"))
+    for (int32_t number : action.Take<int32_t>("start"))
     {
         Plan(number);
     }
@@ -241,13 +241,30 @@ SlottedEpisode::Route(Task& task, int32_t nextHop)
         task.port = m_scenario.PortBetween(task.router, nextHop);
         Require(task.port != NONE, "a next hop is not a neighbour");
     }
-    if (task.port != NONE && m_topology.ports[task.port].up)
+    if (const std::optional<Fate> fate = Refusal(task))
     {
-        m_ports[task.port].queued.push_back(&task);
+        m_used[task.router] -= task.size;
+        Finish(task, *fate);
         return;
     }
-    m_used[task.router] -= task.size;
-    Finish(task, task.port == NONE ? NO_ROUTE : LINK_DOWN);
+    m_ports[task.port].queued.push_back(&task);
+    m_ports[task.port].backlog += task.size;
+}
+
+std::optional<Fate>
+SlottedEpisode::Refusal(const Task& task) const
+{
+    const PortSpec* port = task.port == NONE ? nullptr : &m_scenario.ports[task.port];
+    if (!port || (m_scenario.isHost[port->target] && port->target != task.destination))
+    {
+        return NO_ROUTE;
+    }
+    if (!m_topology.ports[task.port].up)
+    {
+        return LINK_DOWN;
+    }
+    const bool fits = task.size <= port->buffer - m_ports[task.port].backlog;
+    return fits ? std::nullopt : std::optional(BUFFER_FULL);
 }
 
 void
@@ -310,12 +327,13 @@ SlottedEpisode::Transmit(Task& task)
     }
     datagram.packet = nullptr;
     --m_used[task.router];
+    --m_ports[task.port].backlog;
 }
 
 void
 SlottedEpisode::Finish(Task& task, Fate fate)
 {
-    m_finished.insert(m_finished.end(), {task.number, m_slot, task.router, fate, task.hops});
+    m_finished.push_back({task.number, m_slot, task.router, fate, task.hops});
     (fate == DELIVERED ? delivered : dropped) += task.size;
     if (m_monitor)
     {
@@ -362,26 +380,32 @@ SlottedEpisode::UpdateOspf()
     m_ospfIsNew = true;
 }
 
-void
-SlottedEpisode::Describe(Fields& observation)
+Fields
+SlottedEpisode::Observe()
 {
-    Hand(m_born, observation.ints["born"]);
-    Hand(m_finished, observation.ints["finished"]);
-    Ints& waiting = observation.ints["waiting"];
+    Fields observation;
+    observation.ints["slot"] = {m_slot};
+    observation.ints["buffers"] = m_used;
+    observation.PutAndClear("born", m_born);
+    observation.PutAndClear("finished", m_finished);
+    std::vector<WaitingRow> waiting;
     for (const Task* task : m_waiting)
     {
-        waiting.insert(waiting.end(), {task->number, task->router, task->destination});
+        waiting.push_back({task->number, task->router, task->destination});
     }
+    observation.Put("waiting", waiting);
     if (std::exchange(m_ospfIsNew, false))
     {
         observation.ints["ospf"] = m_ospf;
     }
+    return observation;
 }
 
 bool
-SlottedEpisode::IsIdle() const
+SlottedEpisode::IsOver() const
 {
-    return m_tasks.empty() && m_slot + 1 >= m_scenario.trafficSlots;
+    const int32_t left = m_scenario.trafficSlots - m_slot;
+    return (m_tasks.empty() && left <= 1) || -left >= m_scenario.drainSlots;
 }
 
 } // namespace ns3::pyagent

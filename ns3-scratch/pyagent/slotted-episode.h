@@ -25,7 +25,11 @@ class SlottedEpisode : public Episode
     static DictSpace ObservationSpace(const Scenario& scenario, uint32_t most);
     static DictSpace ActionSpace(uint32_t most);
 
-    bool Receive(int32_t router, Ptr<const Packet> packet, const Ipv4Header& header) override;
+    void Play(const Controller::Agent& agent) override;
+    bool Receive(int32_t router,
+                 uint32_t interface,
+                 Ptr<const Packet> packet,
+                 const Ipv4Header& header) override;
     Ptr<Ipv4Route> Originate(int32_t router, Ptr<Packet> packet, const Ipv4Header& header) override;
 
   private:
@@ -55,19 +59,25 @@ class SlottedEpisode : public Episode
     {
         std::deque<Task*> queued;
         std::deque<Task*> planned; //!< taken out of their queues, to be sent in this order
+        int32_t backlog = 0;       //!< packets
     };
 
-    void BeginSlot() override;
-    void Act(Fields& action) override;
-    void Describe(Fields& observation) override;
-    bool IsIdle() const override;
     void DropAllOn(int32_t link) override;
     void UpdateOspf() override;
     void Consume(Ptr<Packet> datagram) override;
 
+    /** Carry out an action, and run to the next observation. */
+    void Step(Fields& action);
+    void BeginSlot();
+    void Act(Fields& action);
+    Fields Observe();
+    bool IsOver() const;
+
     Task& CreateTask(const Birth& birth);
     void Admit(Task& task);
     void Route(Task& task, int32_t nextHop);
+    /** Why the task cannot join the port that it was given, if it cannot. */
+    std::optional<Fate> Refusal(const Task& task) const;
     void Plan(int32_t number);
     void Send(int32_t port);
     void Transmit(Task& task);
@@ -82,8 +92,9 @@ class SlottedEpisode : public Episode
     std::vector<PortQueues> m_ports;
     Ints m_arrived; //!< numbers of the tasks whose last packet has crossed its link
     std::vector<Task*> m_waiting;
-    Ints m_born;
-    Ints m_finished;
+    Ints m_used; //!< packets in each router's buffer
+    std::vector<BornRow> m_born;
+    std::vector<EndedRow> m_finished;
     std::optional<TaskMonitor> m_monitor;
 };
 

@@ -48,24 +48,7 @@ CloseSoon(Ptr<Socket> socket)
 
 } // namespace
 
-bool
-TcpTransfers::Transfer::NoteSent(const TcpHeader& tcp, uint32_t data)
-{
-    const bool again = tcp.GetSequenceNumber() < highestSent;
-    highestSent = std::max(highestSent, tcp.GetSequenceNumber() + data);
-    ++segments;
-    retransmitted += again;
-    return !again;
-}
-
-void
-TcpTransfers::Transfer::NoteArrived(int32_t number)
-{
-    reordered += number < highestArrived;
-    highestArrived = std::max(highestArrived, number);
-}
-
-TcpTransfers::TcpTransfers(const Scenario& scenario, Topology& topology)
+TcpTransfers::TcpTransfers(const Scenario& scenario, Topology& topology, Ledger& ledger)
     : m_scenario(scenario),
       m_topology(topology),
       m_segmentBytes(scenario.packetBytes - PPP_AND_IP_BYTES - TCP_BYTES),
@@ -76,6 +59,8 @@ TcpTransfers::TcpTransfers(const Scenario& scenario, Topology& topology)
       m_uniform(CreateUniform(STREAM_SIZES))
 {
     ConfigureTcp(m_segmentBytes, scenario.tcpType == BBR);
+    ledger.TraceConnectWithoutContext("Sent", MakeCallback(&TcpTransfers::NoteSent, this));
+    ledger.TraceConnectWithoutContext("Finished", MakeCallback(&TcpTransfers::NoteFinished, this));
     for (const auto& router : topology.routers)
     {
         auto tcp = router.node->GetObject<TcpL4Protocol>();
@@ -179,31 +164,54 @@ TcpTransfers::Read(TcpTransfers* self, Transfer* transfer, Ptr<Socket> socket)
     }
 }
 
-TcpTransfers::Transfer*
-TcpTransfers::Find(const Ipv4Header& ip, const TcpHeader& tcp)
+void
+TcpTransfers::NoteSent(Journey& journey, const Ipv4Header& ip, const Packet& segment)
 {
-    const auto entry = tcp.GetDestinationPort() == TCP_PORT
-                           ? m_bySender.find({ip.GetSource(), tcp.GetSourcePort()})
-                           : m_bySender.find({ip.GetDestination(), tcp.GetDestinationPort()});
-    return entry == m_bySender.end() ? nullptr : entry->second;
+    if (!journey.carriesData || ip.GetProtocol() != TcpL4Protocol::PROT_NUMBER)
+    {
+        return;
+    }
+    TcpHeader tcp;
+    const uint32_t data = segment.GetSize() - segment.PeekHeader(tcp);
+    Transfer& transfer = *m_bySender.at({ip.GetSource(), tcp.GetSourcePort()});
+    ++transfer.segments;
+    if (tcp.GetSequenceNumber() < transfer.highestSent)
+    {
+        ++transfer.retransmitted;
+    }
+    else
+    {
+        m_firstSendings[journey.number] = &transfer;
+    }
+    transfer.highestSent = std::max(transfer.highestSent, tcp.GetSequenceNumber() + data);
 }
 
-Reals
+void
+TcpTransfers::NoteFinished(const Journey& journey, Fate fate)
+{
+    // Packets are numbered as they are sent.
+    if (const auto first = m_firstSendings.extract(journey.number); first && fate == DELIVERED)
+    {
+        Transfer& transfer = *first.mapped();
+        transfer.reordered += journey.number < transfer.highestArrived;
+        transfer.highestArrived = std::max(transfer.highestArrived, journey.number);
+    }
+}
+
+std::vector<TransferRow>
 TcpTransfers::Describe() const
 {
     const double slot = m_topology.TimeOf(1).GetDouble();
-    Reals rows;
+    std::vector<TransferRow> rows;
     for (const Transfer& t : m_transfers)
     {
-        const double duration = t.end < t.start ? -1 : (t.end - t.start).GetDouble() / slot;
-        rows.insert(rows.end(),
-                    {t.start.GetDouble() / slot,
-                     1.0 * t.bytes,
-                     duration,
-                     1.0 * t.timelyBytes,
-                     1.0 * t.segments,
-                     1.0 * t.retransmitted,
-                     1.0 * t.reordered});
+        rows.push_back({.start = t.start.GetDouble() / slot,
+                        .bytes = 1.0 * t.bytes,
+                        .duration = t.end < t.start ? -1 : (t.end - t.start).GetDouble() / slot,
+                        .timelyBytes = 1.0 * t.timelyBytes,
+                        .segments = 1.0 * t.segments,
+                        .resent = 1.0 * t.retransmitted,
+                        .reordered = 1.0 * t.reordered});
     }
     return rows;
 }

@@ -1,8 +1,9 @@
 #pragma once
 
-#include "flowlet.h"
+#include "topology.h"
 #include "traffic.h"
 
+#include "ns3/pyagent-ledger.h"
 #include "ns3/socket.h"
 #include "ns3/tcp-header.h"
 
@@ -15,13 +16,17 @@ namespace ns3::pyagent
 class TcpTransfers
 {
   public:
+    TcpTransfers(const Scenario& scenario, Topology& topology, Ledger& ledger);
+
+    /** Schedule the starts that fall in the slot that begins now. */
+    void BeginSlot(int32_t slot);
+    std::vector<TransferRow> Describe() const;
+
+    size_t unfinished = 0;
+
+  private:
     struct Transfer
     {
-        /** Count a segment with \p data bytes. Returns whether it is their first sending. */
-        bool NoteSent(const TcpHeader& tcp, uint32_t data);
-        /** Count the arrival of a first sending; packets are numbered as they are sent. */
-        void NoteArrived(int32_t number);
-
         uint32_t bytes;
         Ptr<Socket> sender;
         Time start;
@@ -34,25 +39,14 @@ class TcpTransfers
         uint32_t timelyBytes = 0; //!< received within the slots that count
         SequenceNumber32 highestSent{0};
         int32_t highestArrived = NONE; //!< the number of a packet
-        Flowlet flowlets[2];           //!< data, and acknowledgements
     };
 
-    TcpTransfers(const Scenario& scenario, Topology& topology);
-
-    /** Schedule the starts that fall in the slot that begins now. */
-    void BeginSlot(int32_t slot);
-    /** The transfer that a segment belongs to, or none. */
-    Transfer* Find(const Ipv4Header& ip, const TcpHeader& tcp);
-    /** Rows of start slot, bytes, duration or -1, bytes in time, segments, resent, reordered. */
-    Reals Describe() const;
-
-    size_t unfinished = 0;
-
-  private:
     void Start(Birth birth, Transfer* transfer, uint32_t attempt);
     void Accept(Ptr<Socket> socket, const Address& from);
     static void Write(Transfer* transfer, Ptr<Socket> socket, uint32_t room);
     static void Read(TcpTransfers* self, Transfer* transfer, Ptr<Socket> socket);
+    void NoteSent(Journey& journey, const Ipv4Header& ip, const Packet& segment);
+    void NoteFinished(const Journey& journey, Fate fate);
 
     const Scenario& m_scenario;
     Topology& m_topology;
@@ -61,6 +55,7 @@ class TcpTransfers
     Ptr<UniformRandomVariable> m_uniform;
     std::deque<Transfer> m_transfers;
     std::map<std::pair<Ipv4Address, uint16_t>, Transfer*> m_bySender;
+    std::unordered_map<int32_t, Transfer*> m_firstSendings; //!< in flight, by packet number
 };
 
 } // namespace ns3::pyagent

@@ -42,8 +42,8 @@ class TwoWayChannel : public PointToPointChannel
                        Ptr<PointToPointNetDevice> from,
                        Time sending) override
     {
-        const Time delay = m_delays[from == GetSource(1)];
-        return PointToPointChannel::TransmitStart(packet, from, sending + delay);
+        const Time shorter = GetDelay() - m_delays[from == GetSource(1)];
+        return PointToPointChannel::TransmitStart(packet, from, sending - shorter);
     }
 
   private:
@@ -63,8 +63,10 @@ Topology::Topology(const Scenario& scenario, Forwarder* forwarder)
     const double spent = scenario.continuous ? 0 : 1;
     for (size_t port = 0; port < scenario.ports.size(); port += 2)
     {
-        auto channel = CreateObject<TwoWayChannel>(TimeOf(scenario.ports[port].delay - spent),
-                                                   TimeOf(scenario.ports[port + 1].delay - spent));
+        const Time forth = TimeOf(scenario.ports[port].delay - spent);
+        const Time back = TimeOf(scenario.ports[port + 1].delay - spent);
+        auto channel = CreateObject<TwoWayChannel>(forth, back);
+        channel->SetAttribute("Delay", TimeValue(Max(forth, back)));
         AddPort(channel);
         AddPort(channel);
     }
@@ -79,10 +81,12 @@ Topology::AddRouter(Forwarder* forwarder)
     Router& router = routers.emplace_back();
     router.node = CreateObject<Node>();
     auto ospf = Ipv4GlobalRoutingHelper().Create(router.node);
-    router.routing = CreateObject<AgentRouting>(forwarder, number, ospf);
+    router.routing = CreateObject<EpisodeRouting>(forwarder, number, ospf);
     router.udp = CreateObject<UdpL4Protocol>();
     auto ipv4 = CreateObject<Ipv4L3Protocol>();
-    ipv4->SetDefaultTtl(255);
+    router.ipv4 = ipv4;
+    // Slotted timing counts hops itself, as it holds packets between them.
+    ipv4->SetDefaultTtl(m_scenario.continuous ? m_scenario.hopLimit : 255);
     router.node->AggregateObject(CreateObject<ArpL3Protocol>());
     router.node->AggregateObject(ipv4);
     router.node->AggregateObject(CreateObject<Icmpv4L4Protocol>());
@@ -124,10 +128,11 @@ Topology::AddPort(Ptr<PointToPointChannel> channel)
     port.device->Attach(channel);
 
     // Addresses rise in link order, so that global routing's ties go to the first-listed link.
-    auto ipv4 = node->GetObject<Ipv4>();
+    const Ptr<Ipv4> ipv4 = routers[spec.origin].ipv4;
     const uint32_t interface = ipv4->AddInterface(port.device);
     ipv4->AddAddress(interface, Ipv4InterfaceAddress(AddressOf(number), Ipv4Mask(~3U)));
     ipv4->SetMetric(interface, spec.cost);
+    ipv4->SetForwarding(interface, !m_scenario.isHost[spec.origin]);
     ipv4->SetUp(interface);
 
     port.route = Create<Ipv4Route>();
@@ -193,19 +198,13 @@ Topology::TimeOf(double slots) const
     return NanoSeconds(whole * slot + std::llround((slots - whole) * slot));
 }
 
-double
-Topology::SlotsOf(Time time) const
-{
-    return time.GetDouble() / TimeOf(1).GetDouble();
-}
-
 void
 Topology::SetLink(int32_t link, bool up)
 {
     for (int32_t port : {2 * link, 2 * link + 1})
     {
         ports[port].up = up;
-        auto ipv4 = routers[m_scenario.ports[port].origin].node->GetObject<Ipv4>();
+        const Ptr<Ipv4> ipv4 = routers[m_scenario.ports[port].origin].ipv4;
         up ? ipv4->SetUp(InterfaceOf(port)) : ipv4->SetDown(InterfaceOf(port));
     }
 }

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "agent-routing.h"
+#include "episode-routing.h"
 #include "scenario.h"
 
 #include "ns3/node-container.h"
@@ -24,7 +24,8 @@ class Topology
     struct Router
     {
         Ptr<Node> node;
-        Ptr<AgentRouting> routing;
+        Ptr<Ipv4> ipv4;
+        Ptr<EpisodeRouting> routing;
         Ptr<UdpL4Protocol> udp;
         Ptr<Ipv4Route> loopback;
         Ipv4Address address; //!< that of its first port
@@ -46,7 +47,6 @@ class Topology
     int32_t PortOf(Ptr<Ipv4Route> route) const;
     /** The start of a slot, or a span of slots. */
     Time TimeOf(double slots) const;
-    double SlotsOf(Time time) const;
 
     void SetLink(int32_t link, bool up);
     /** Run ns-3's global routing on the links that are up. */

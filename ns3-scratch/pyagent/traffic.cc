@@ -52,6 +52,10 @@ Traffic::Draw(int32_t slot)
     }
     for (size_t flow = 0; flow < listed; ++flow)
     {
+        if (slot < s.flows[flow].start || slot >= s.flows[flow].stop)
+        {
+            continue;
+        }
         const bool burst = m_tasks && s.bursts[flow];
         const int32_t packets = DrawPoisson(s.flows[flow].means[m_period] * m_peakFactor);
         for (int32_t drawn = 0; drawn < packets; drawn += burst ? packets : 1)

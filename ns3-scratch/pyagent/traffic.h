@@ -14,7 +14,7 @@ enum Stream : int64_t
     STREAM_TRANSFERS,
     STREAM_TIMES,
     STREAM_SIZES,
-    STREAM_PATHS,
+    STREAM_PORTS, //!< and one more for each port after the first
 };
 
 Ptr<UniformRandomVariable> CreateUniform(Stream stream);

@@ -3,8 +3,7 @@
 import contextlib
 import tempfile
 import time
-from collections.abc import Sequence
-from pathlib import Path
+from collections.abc import Callable
 from typing import Any, NamedTuple, Self
 
 import zmq
@@ -12,7 +11,7 @@ from google.protobuf.message import DecodeError
 
 from pyagent.bridge import codec
 from pyagent.bridge.messages import MESSAGES, SIMULATION_ENDED
-from pyagent.bridge.process import Process
+from pyagent.bridge.process import Launch, Process
 from pyagent.errors import RunError
 
 SILENCE_SECONDS = 15.0
@@ -30,22 +29,21 @@ class Step(NamedTuple):
 
 
 class Connection:
-    """Starts `command`, or waits on `port` for a simulator that the user starts.
+    """Starts a simulator, or waits on `port` for one that the user starts.
 
     A simulator that we started is silent if it uses no CPU for `patience` seconds, so a slow step
     is no failure. Any other is silent if it sends nothing for that long.
 
-    With `private`, the socket is a file in a private folder, passed as `--openGymEndpoint`.
-    Otherwise it is on loopback, passed as `--openGymPort`.
+    `launch` makes the command from the address that we listen on. With `private`, that is a file
+    in a private folder, and otherwise a port on loopback.
     """
 
     def __init__(
         self,
-        command: Sequence[str] | None = None,
+        launch: Callable[[str], Launch] | None = None,
         *,
         port: int = 0,
         private: bool = False,
-        cwd: Path | None = None,
         patience: float = SILENCE_SECONDS,
     ) -> None:
         self._patience = patience
@@ -57,9 +55,10 @@ class Connection:
         try:
             # /tmp, because a socket's path must be short. The folder goes once we are connected.
             with tempfile.TemporaryDirectory(prefix="pyagent-", dir="/tmp") as folder:
-                option = self._bind(f"ipc://{folder}/gym" if private else None, port)
-                if command:
-                    self.process = Process([*command, option], cwd)
+                anywhere = f"tcp://127.0.0.1:{port or '*'}"
+                address = self._bind(f"ipc://{folder}/gym" if private else anywhere)
+                if launch:
+                    self.process = Process(launch(address))
                 self.hello = self._receive("SimInitMsg")
             if not (self.hello.process or self.hello.observation.kind):
                 raise self.failure("sent an ill-formed first message")
@@ -109,16 +108,12 @@ class Connection:
     def __exit__(self, *_: object) -> None:
         self.close()
 
-    def _bind(self, endpoint: str | None, port: int) -> str:
-        address = endpoint or f"tcp://127.0.0.1:{port or '*'}"
+    def _bind(self, address: str) -> str:
         try:
             self._socket.bind(address)
         except zmq.ZMQError as error:
             raise RunError(f"cannot listen on {address}: {error.strerror}") from None
-        if endpoint:
-            return f"--openGymEndpoint={endpoint}"
-        bound = self._socket.getsockopt_string(zmq.LAST_ENDPOINT)
-        return f"--openGymPort={bound.rpartition(':')[2]}"
+        return self._socket.getsockopt_string(zmq.LAST_ENDPOINT)
 
     def _send(self, message: Any) -> None:
         if self._socket.closed:

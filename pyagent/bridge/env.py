@@ -7,6 +7,7 @@ from typing import Any
 import gymnasium
 
 from pyagent.bridge.connection import Connection
+from pyagent.bridge.process import Launch
 from pyagent.bridge.spaces import conform, to_space
 from pyagent.errors import InputError
 
@@ -60,7 +61,12 @@ class Ns3Env(gymnasium.Env[Any, Any]):
         self._connection.close()
 
     def _connect(self, seed: int) -> Connection:
-        command = [*self._command, f"--simSeed={seed}"] if self._command else None
-        connection = Connection(command, port=self._port, cwd=self._cwd, patience=self._patience)
+        def launch(address: str) -> Launch:
+            options = f"--simSeed={seed}", f"--openGymPort={address.rpartition(':')[2]}"
+            return Launch([*(self._command or ()), *options], self._cwd)
+
+        connection = Connection(
+            launch if self._command else None, port=self._port, patience=self._patience
+        )
         self._first = connection.receive()
         return connection

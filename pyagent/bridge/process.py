@@ -5,8 +5,9 @@ import os
 import signal
 import subprocess
 import tempfile
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from pathlib import Path
+from typing import IO, NamedTuple
 
 import psutil
 
@@ -15,23 +16,43 @@ from pyagent.errors import RunError
 STDERR_TAIL_BYTES = 4000
 
 
+class Launch(NamedTuple):
+    command: Sequence[str]
+    cwd: Path | None = None
+    environment: Mapping[str, str] = {}
+    """Variables, besides ours."""
+    stdout: IO[bytes] | None = None
+    stderr: IO[bytes] | None = None
+    """It must be open for reading too."""
+
+
 class Process:
-    def __init__(self, command: Sequence[str], cwd: Path | None = None) -> None:
-        self._stderr = tempfile.TemporaryFile()  # noqa: SIM115 - lives as long as the process
+    def __init__(self, launch: Launch) -> None:
+        self._stderr = launch.stderr or tempfile.TemporaryFile()  # noqa: SIM115 - closed in `end`
+        # The pipe closes however we end, which tells the pyagent module to end its process.
+        lifeline, self._lifeline = os.pipe()
         try:
-            # The pipe closes however we end, which tells our own ns-3 program to exit.
             self._popen = subprocess.Popen(
-                command,
-                cwd=cwd,
-                stdin=subprocess.PIPE,
-                stdout=subprocess.DEVNULL,
+                launch.command,
+                cwd=launch.cwd,
+                env=os.environ | dict(launch.environment) | {"PYAGENT_LIFELINE": str(lifeline)},
+                stdin=subprocess.DEVNULL,
+                stdout=launch.stdout or subprocess.DEVNULL,
                 stderr=self._stderr,
+                pass_fds=[lifeline],
                 start_new_session=True,
             )
         except OSError as error:
             self._stderr.close()
-            raise RunError(f"cannot start {command[0]}: {error.strerror}") from None
+            os.close(self._lifeline)
+            raise RunError(f"cannot start {launch.command[0]}: {error.strerror}") from None
+        finally:
+            os.close(lifeline)
         self.pid = self._popen.pid
+
+    @property
+    def succeeded(self) -> bool:
+        return self._popen.poll() == 0
 
     def ending(self) -> str | None:
         """How it ended, or None while it runs."""
@@ -57,12 +78,11 @@ class Process:
         return tail.decode(errors="replace").strip()
 
     def end(self, grace_seconds: float) -> None:
-        try:
+        """With all that it has started."""
+        with contextlib.suppress(subprocess.TimeoutExpired):
             self._popen.wait(grace_seconds)
-        except subprocess.TimeoutExpired:
-            with contextlib.suppress(ProcessLookupError):
-                os.killpg(self.pid, signal.SIGKILL)
-            self._popen.wait()
-        if self._popen.stdin:
-            self._popen.stdin.close()
+        with contextlib.suppress(ProcessLookupError):
+            os.killpg(self.pid, signal.SIGKILL)
+        self._popen.wait()
+        os.close(self._lifeline)
         self._stderr.close()

@@ -16,7 +16,7 @@ def pretrain(
     overwrite: opt.Overwrite = False,
 ) -> None:
     """Train graph-rl from nothing on generated networks, as its shipped weights were."""
-    from pyagent.experiment.teaching import pretrain_to_file
+    from pyagent.experiment.train_to_file import pretrain_to_file
 
     with progress_bar("graph-rl") as progress:
         pretrain_to_file(out, generations, workers, overwrite, progress)

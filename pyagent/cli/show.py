@@ -74,7 +74,7 @@ def export(
     from pyagent.experiment.pilot import settled
     from pyagent.files import write_atomically
     from pyagent.scenario.load import load_scenario
-    from pyagent.sim.export import export as to_text
+    from pyagent.sim.ns3.export import export as to_text
 
     resolved = load_scenario(
         scenario, load=load, matrix=matrix or (), timing=timing, slots=slots, tcp=tcp
@@ -92,7 +92,7 @@ def build(
     ] = False,
 ) -> None:
     """Build the ns-3 program if it is not yet built, and print its path."""
-    from pyagent.sim.build import executable
+    from pyagent.sim.ns3.build import executable
 
     program = executable()
     if kernels:
@@ -109,7 +109,7 @@ def doctor() -> None:
 
     from pyagent.experiment.versions import installed_versions
     from pyagent.files import cache_folder
-    from pyagent.sim.toolchain import find_toolchain
+    from pyagent.sim.ns3.toolchain import find_toolchain
 
     tools = find_toolchain()
     found = {

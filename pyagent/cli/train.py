@@ -32,7 +32,7 @@ def train(
     ] = None,
 ) -> None:
     """Train a router or a scheduler, and save it."""
-    from pyagent.experiment.teaching import plan_training, train_to_file
+    from pyagent.experiment.train_to_file import plan_training, train_to_file
     from pyagent.report.tensorboard import curve_logger
     from pyagent.scenario.load import load_scenario
 
@@ -58,11 +58,13 @@ def train(
 def settings(policy: Annotated[str, Argument(help="A learner's name, such as domt.")]) -> None:
     """List what --set can change for a learner, with each recipe's values."""
     from pyagent.experiment.registry import SCHEDULERS, Spec
-    from pyagent.sim.policy import Router, Scheduler
+    from pyagent.policy import Router, Scheduler
+    from pyagent.policy.base import Configurable
 
     kind = Spec.parse(policy, Scheduler if policy in SCHEDULERS else Router).kind()
-    if not (recipes := getattr(kind, "recipes", None)):
+    if not issubclass(kind, Configurable):
         raise InputError(f"{policy} learns nothing, so it has no settings")
+    recipes = kind.recipes
     for key, field in type(recipes["fast"]).model_fields.items():
         values = ", ".join(f"{name} {getattr(recipe, key)}" for name, recipe in recipes.items())
         print(f"{key}: {field.description} [{values}]")

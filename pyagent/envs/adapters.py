@@ -7,16 +7,16 @@ import numpy as np
 
 from pyagent.arrays import Array, Bools, Ints
 from pyagent.envs import decisions
-from pyagent.envs.decisions import Board, Decision
+from pyagent.envs.decisions import Decision, SlotContext
 from pyagent.envs.link_weights import Weighted, slot_observation
+from pyagent.policy import Choices, Observation, Policy, Router, Scheduler, Table
 from pyagent.scenario.model import Scenario
-from pyagent.sim.policy import Choices, Observation, Policy, Router, Scheduler, Table
 
 
 class _Model(Policy):
     def __init__(self, scenario: Scenario) -> None:
         super().__init__(scenario)
-        self._board = Board(scenario)
+        self._context = SlotContext(scenario)
 
     def act(self, observation: Array, mask: Bools) -> int:
         raise NotImplementedError
@@ -40,11 +40,17 @@ class ModelRouter(_Model, Router):
     """For Routing-v0 and routing_env."""
 
     def route(self, observation: Observation) -> Ints:
-        board = self._board
-        board.begin_slot(observation)
-        asked = (Decision(board, int(t["net"]), int(t["router"]), t) for t in observation.tasks)
+        return self._hops(observation, projects=True)
+
+    def probe(self, observation: Observation) -> Ints:
+        return self._hops(observation, projects=False)
+
+    def _hops(self, observation: Observation, projects: bool) -> Ints:
+        context = self._context
+        context.begin_slot(observation, projects)
+        asked = (Decision(context, int(t["net"]), int(t["router"]), t) for t in observation.tasks)
         return np.array(
-            [each.commit_route(self._decide(each, board.degree)) for each in asked], np.int32
+            [each.commit_route(self._decide(each, context.degree)) for each in asked], np.int32
         )
 
 
@@ -52,9 +58,11 @@ class ModelScheduler(_Model, Scheduler):
     """For Scheduling-v0 and scheduling_env."""
 
     def score(self, choices: Choices) -> Array:
-        self._board.begin_slot(choices.observation)
+        self._context.begin_slot(choices.observation)
         inputs = choices.queues.shape[1]
-        picks = [self._decide(each, inputs) for each in decisions.of_choices(self._board, choices)]
+        picks = [
+            self._decide(each, inputs) for each in decisions.of_choices(self._context, choices)
+        ]
         return np.eye(inputs)[picks]
 
 

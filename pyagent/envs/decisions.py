@@ -7,10 +7,10 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from pyagent.arrays import Array, Bools, Floats, Records
+from pyagent.policy import Choices, Observation
+from pyagent.policy.records import DELIVERED, NO_ROUTE
 from pyagent.scenario import paths
 from pyagent.scenario.model import Scenario
-from pyagent.sim.policy import Choices, Observation
-from pyagent.sim.state import DELIVERED, NO_ROUTE
 
 DROP_PENALTY = 10.0
 INVALID_PENALTY = 1.0
@@ -18,7 +18,7 @@ LARGEST_FEATURE = 10.0
 ROUTE_FEATURES, QUEUE_FEATURES = 4, 5  # for each action
 
 
-class Board:
+class SlotContext:
     """A slot's routing decisions so far, which the next ones should take into account."""
 
     def __init__(self, scenario: Scenario) -> None:
@@ -28,8 +28,9 @@ class Board:
         """[router, destination] slots through an empty network."""
         self.degree = int(network.degree.max())
 
-    def begin_slot(self, observation: Observation) -> None:
-        self.observation = observation
+    def begin_slot(self, observation: Observation, projects: bool = True) -> None:
+        """Without `projects`, decisions are not counted towards later ones: they only probe."""
+        self.observation, self.projects = observation, projects
         self.routed = np.zeros(observation.ports.shape)
         """[net, port] packets given to it in this slot."""
         self.coming = np.zeros(observation.routers.shape)
@@ -40,7 +41,7 @@ class Board:
 class Decision:
     """Either a task needs one of its router's ports, or a port needs one of its inputs."""
 
-    board: Board
+    context: SlotContext
     net: int
     router: int
     task: Any = None
@@ -50,9 +51,14 @@ class Decision:
     """[input] QUEUE"""
 
     @property
+    def board(self) -> SlotContext:
+        """The context, as programs written for 0.1.0 name it."""
+        return self.context
+
+    @property
     def ports(self) -> Array:
         """The router's own, in the order of the routing actions."""
-        network = self.board.network
+        network = self.context.network
         return network.router_ports[self.router, : network.degree[self.router]]
 
     def mask(self, actions: int) -> Bools:
@@ -60,34 +66,36 @@ class Decision:
         if self.queues is not None:
             mask[: len(self.queues)] = self.queues["packets"] > 0
         else:
-            mask[: len(self.ports)] = self.board.observation.ports["up"][self.net, self.ports]
+            mask[: len(self.ports)] = self.context.observation.ports["up"][self.net, self.ports]
         return mask
 
     def delays(self) -> tuple[Floats, Floats]:
         """[own port] the slots that it adds to the task's shortest path, and the wait there."""
-        board, ports, destination = self.board, self.ports, self.task["destination"]
-        beyond = board.distance[board.network.target[ports], destination]
-        ahead = board.observation.ports["backlog"][self.net, ports] + board.routed[self.net, ports]
-        detour = board.transit[ports] + beyond - board.distance[self.router, destination]
-        return detour, ahead / board.network.capacity[ports]
+        context, ports, destination = self.context, self.ports, self.task["destination"]
+        beyond = context.distance[context.network.target[ports], destination]
+        ahead = (
+            context.observation.ports["backlog"][self.net, ports] + context.routed[self.net, ports]
+        )
+        detour = context.transit[ports] + beyond - context.distance[self.router, destination]
+        return detour, ahead / context.network.capacity[ports]
 
     def resolve(self, action: int) -> tuple[int, bool]:
         """The action to take, and whether it is the one given: an invalid one is replaced."""
-        mask = self.mask(self.board.degree + 1)
+        mask = self.mask(self.context.degree + 1)
         if 0 <= action < len(mask) and mask[action]:
             return action, True
         costs = self.delays()[0] if self.queues is None else self.queues["joined"]
         return int(np.where(mask[: len(costs)], costs, np.inf).argmin()), False
 
     def commit_route(self, action: int) -> int:
-        """Note the choice on the board, and return the next hop."""
-        board, port = self.board, self.ports[action]
-        hop = int(board.network.target[port])
-        if not board.observation.ports["up"][self.net, port]:
+        """Note the choice in the context, and return the next hop."""
+        context, port = self.context, self.ports[action]
+        hop = int(context.network.target[port])
+        if not context.observation.ports["up"][self.net, port]:
             return NO_ROUTE
-        if not board.observation.probing:
-            board.routed[self.net, port] += self.task["size"]
-            board.coming[self.net, hop] += self.task["size"] * (hop != self.task["destination"])
+        if context.projects:
+            context.routed[self.net, port] += self.task["size"]
+            context.coming[self.net, hop] += self.task["size"] * (hop != self.task["destination"])
         return hop
 
 
@@ -108,10 +116,10 @@ Observe = Callable[[Decision], Array]
 Reward = Callable[[Outcome], float]
 
 
-def of_choices(board: Board, choices: Choices) -> list[Decision]:
+def of_choices(context: SlotContext, choices: Choices) -> list[Decision]:
     places = zip(choices.net.tolist(), choices.port.tolist(), choices.queues, strict=True)
     return [
-        Decision(board, net, int(board.network.origin[port]), None, port, queues)
+        Decision(context, net, int(context.network.origin[port]), None, port, queues)
         for net, port, queues in places
     ]
 
@@ -132,13 +140,15 @@ def routing_observation(decision: Decision) -> Floats:
 
     Then the router and the destination, one-hot. All zeros for a scheduling decision.
     """
-    board, task = decision.board, decision.task
-    routers = board.network.routers
-    by_action, places = np.zeros((board.degree, ROUTE_FEATURES)), np.zeros((2, routers))
+    context, task = decision.context, decision.task
+    routers = context.network.routers
+    by_action, places = np.zeros((context.degree, ROUTE_FEATURES)), np.zeros((2, routers))
     if task is not None:
-        beyond = board.network.target[decision.ports]
-        known = board.observation.known_routers[decision.net, beyond]
-        fill = (known["used"] + board.coming[decision.net, beyond] + task["size"]) / known["buffer"]
+        beyond = context.network.target[decision.ports]
+        known = context.observation.known_routers[decision.net, beyond]
+        fill = (known["used"] + context.coming[decision.net, beyond] + task["size"]) / known[
+            "buffer"
+        ]
         columns = (
             decision.mask(len(beyond)),
             *decision.delays(),
@@ -155,11 +165,14 @@ def scheduling_observation(decision: Decision) -> Floats:
 
     All zeros for a routing decision.
     """
-    board, queues = decision.board, decision.queues
-    by_action, place = np.zeros((board.degree + 1, QUEUE_FEATURES)), np.zeros(board.network.ports)
+    context, queues = decision.context, decision.queues
+    by_action, place = (
+        np.zeros((context.degree + 1, QUEUE_FEATURES)),
+        np.zeros(context.network.ports),
+    )
     if queues is not None:
         held, estimate = queues["packets"] > 0, queues["estimate"]
-        backlog = queues["packets"] / board.network.capacity[decision.port]
+        backlog = queues["packets"] / context.network.capacity[decision.port]
         by_action[:] = np.transpose(
             (held, backlog, estimate / 10, held * (estimate.max() - estimate), queues["age"] / 10)
         )

@@ -1,4 +1,4 @@
-"""The game of link weights: once a slot the agent sets them, and tasks take shortest paths."""
+"""Environments of link weights: once a slot the agent sets them, and tasks take shortest paths."""
 
 from collections.abc import Callable, Sequence
 from typing import Any
@@ -7,17 +7,16 @@ import numpy as np
 from gymnasium import spaces
 
 from pyagent.arrays import Array, Floats, Ints
+from pyagent.baselines.link_costs import downhill_weights
+from pyagent.baselines.shortest import FAR, distance_table, find_distances
+from pyagent.envs.core import Core, View, box_like
 from pyagent.envs.decisions import DROP_PENALTY, LARGEST_FEATURE
-from pyagent.envs.game import Game, View, box_like
 from pyagent.errors import RunError
-from pyagent.routing.link_costs import downhill_weights
-from pyagent.routing.shortest import FAR, distance_table, find_distances
-from pyagent.routing.static import hash_salts, pick_hops
+from pyagent.policy import Observation, Scheduler, Split, Table, TableRouter
+from pyagent.policy.answers import checked
+from pyagent.policy.records import DELIVERED
 from pyagent.scenario.load import ScenarioSource
 from pyagent.scenario.model import Scenario
-from pyagent.sim.policy import Observation, Router, Scheduler, Table
-from pyagent.sim.simulator import checked
-from pyagent.sim.state import DELIVERED
 
 DOUBLINGS = 3  # of a link's OSPF cost, at an action of 1
 
@@ -26,17 +25,15 @@ ObserveSlot = Callable[[Observation, int], Array]
 SlotReward = Callable[[Observation, int], float]
 
 
-class Weighted(Router):
+class Weighted(TableRouter):
     """Shortest paths on OSPF's costs times 2 ** (3 x action), split evenly where they tie."""
 
     def reset(self, seeds: Sequence[int]) -> None:
-        self._seeds = hash_salts(seeds)
+        super().reset(seeds)
         self.actions: Array = np.zeros((len(seeds), self.network.ports))
 
     def route(self, observation: Observation) -> Ints:
-        return pick_hops(
-            self.network, observation.tasks, self._weights(observation), self._seeds, per_flow=False
-        )
+        return self.draw(observation, self._weights(observation), Split.FLOWLET)
 
     def table(self, observation: Observation) -> Table:
         return Table(self._weights(observation)[0])
@@ -71,7 +68,7 @@ def slot_reward(observation: Observation, net: int) -> float:
     return -float((routers["used"].sum() + DROP_PENALTY * dropped) / routers["buffer"].sum())
 
 
-class LinkWeights(Game):
+class LinkWeightsCore(Core):
     def __init__(
         self,
         scenario: Scenario | ScenarioSource = "ding9",

@@ -9,7 +9,7 @@ from gymnasium import spaces
 from pettingzoo import ParallelEnv
 
 from pyagent.arrays import Array
-from pyagent.envs.turns import Turns
+from pyagent.envs.decision_core import DecisionCore
 
 ByAgent = dict[str, Any]
 
@@ -20,14 +20,14 @@ class RoutersEnv(ParallelEnv):  # type: ignore[misc]
     A drop anywhere is in every agent's default reward.
     """
 
-    def __init__(self, game: Turns) -> None:
-        self.game = game
+    def __init__(self, core: DecisionCore) -> None:
+        self.core = core
         self.metadata, self.render_mode = {"name": "pyagent_routers_v0", "render_modes": []}, None
-        self.possible_agents = list(game.scenario.network.names)
+        self.possible_agents = list(core.scenario.network.names)
         self._observation_spaces = {
-            agent: deepcopy(game.observation_space) for agent in self.possible_agents
+            agent: deepcopy(core.observation_space) for agent in self.possible_agents
         }
-        self._action_spaces = {agent: deepcopy(game.action_space) for agent in self.possible_agents}
+        self._action_spaces = {agent: deepcopy(core.action_space) for agent in self.possible_agents}
         self._random = np.random.default_rng()
 
     def observation_space(self, agent: str) -> spaces.Box:
@@ -41,7 +41,7 @@ class RoutersEnv(ParallelEnv):  # type: ignore[misc]
     ) -> tuple[ByAgent, ByAgent]:
         if seed is not None:
             self._random = np.random.default_rng(seed)
-        self.game.reset(self._random)
+        self.core.reset(self._random)
         self.agents = list(self.possible_agents)
         return self._look()
 
@@ -49,8 +49,8 @@ class RoutersEnv(ParallelEnv):  # type: ignore[misc]
         self, actions: Mapping[str, int]
     ) -> tuple[ByAgent, ByAgent, ByAgent, ByAgent, ByAgent]:
         agents = self.possible_agents
-        rewards = self.game.act(np.array([actions.get(agent, -1) for agent in agents]))
-        over = self.game.simulator.over
+        rewards = self.core.act(np.array([actions.get(agent, -1) for agent in agents]))
+        over = self.core.simulator.over
         self.agents = [] if over else self.agents
         observations, infos = self._look()
         return (
@@ -62,13 +62,13 @@ class RoutersEnv(ParallelEnv):  # type: ignore[misc]
         )
 
     def close(self) -> None:
-        self.game.simulator.close()
+        self.core.simulator.close()
 
     def _look(self) -> tuple[ByAgent, ByAgent]:
-        observations, masks = self.game.view()
+        observations, masks = self.core.view()
         infos = [
-            {"action_mask": mask, "idle": self.game.current(lane) is None}
-            for lane, mask in enumerate(np.asarray(masks, np.int8))
+            {"action_mask": mask, "idle": self.core.current(agent) is None}
+            for agent, mask in enumerate(np.asarray(masks, np.int8))
         ]
         return self._by_agent(observations), self._by_agent(infos)
 
@@ -80,7 +80,9 @@ def routing_env(
     scenario: Any = "ding9", backend: str = "mock", scheduler: Any = "fifo", **arguments: Any
 ) -> RoutersEnv:
     return RoutersEnv(
-        Turns(scenario, backend, router=None, scheduler=scheduler, by_router=True, **arguments)
+        DecisionCore(
+            scenario, backend, router=None, scheduler=scheduler, by_router=True, **arguments
+        )
     )
 
 
@@ -88,7 +90,7 @@ def scheduling_env(
     scenario: Any = "kwon2-random", backend: str = "mock", router: Any = "ospf", **arguments: Any
 ) -> RoutersEnv:
     return RoutersEnv(
-        Turns(scenario, backend, router=router, scheduler=None, by_router=True, **arguments)
+        DecisionCore(scenario, backend, router=router, scheduler=None, by_router=True, **arguments)
     )
 
 
@@ -97,5 +99,5 @@ def joint_env(
 ) -> RoutersEnv:
     """In each slot the routers first route their tasks, and then schedule their ports."""
     return RoutersEnv(
-        Turns(scenario, backend, router=None, scheduler=None, by_router=True, **arguments)
+        DecisionCore(scenario, backend, router=None, scheduler=None, by_router=True, **arguments)
     )

@@ -7,29 +7,29 @@ from gymnasium.vector import AutoresetMode, VectorEnv
 from gymnasium.vector.utils import batch_space
 
 from pyagent.arrays import Array
-from pyagent.envs.game import Game
-from pyagent.envs.link_weights import LinkWeights
-from pyagent.envs.turns import Turns
+from pyagent.envs.core import Core
+from pyagent.envs.decision_core import DecisionCore
+from pyagent.envs.link_weights import LinkWeightsCore
 
 
-class GameVectorEnv(VectorEnv[Array, Array, Array]):
+class BatchedEnv(VectorEnv[Array, Array, Array]):
     """The networks keep in step by slot, so their episodes all end, and begin again, together."""
 
-    def __init__(self, game: Game) -> None:
-        self.game, self.num_envs = game, game.networks
+    def __init__(self, core: Core) -> None:
+        self.core, self.num_envs = core, core.networks
         self.metadata = {"autoreset_mode": AutoresetMode.NEXT_STEP}
         self.single_observation_space, self.single_action_space = (
-            game.observation_space,
-            game.action_space,
+            core.observation_space,
+            core.action_space,
         )
-        self.observation_space = batch_space(game.observation_space, self.num_envs)
-        self.action_space = batch_space(game.action_space, self.num_envs)
+        self.observation_space = batch_space(core.observation_space, self.num_envs)
+        self.action_space = batch_space(core.action_space, self.num_envs)
 
     def reset(
         self, *, seed: int | None = None, options: dict[str, Any] | None = None
     ) -> tuple[Array, dict[str, Any]]:
         super().reset(seed=seed)
-        self.game.reset(self.np_random)
+        self.core.reset(self.np_random)
         self._ended = False
         return self._look()
 
@@ -38,8 +38,8 @@ class GameVectorEnv(VectorEnv[Array, Array, Array]):
             self.reset()
             rewards: Array = np.zeros(self.num_envs)
         else:
-            rewards = self.game.act(np.asarray(actions))
-            self._ended = self.game.simulator.over
+            rewards = self.core.act(np.asarray(actions))
+            self._ended = self.core.simulator.over
         observations, info = self._look()
         return (
             observations,
@@ -50,10 +50,10 @@ class GameVectorEnv(VectorEnv[Array, Array, Array]):
         )
 
     def close_extras(self, **_: Any) -> None:
-        self.game.simulator.close()
+        self.core.simulator.close()
 
     def _look(self) -> tuple[Array, dict[str, Any]]:
-        observations, masks = self.game.view()
+        observations, masks = self.core.view()
         if masks is None:
             return observations, {}
         return observations, {
@@ -62,20 +62,22 @@ class GameVectorEnv(VectorEnv[Array, Array, Array]):
         }
 
 
-class RoutingVectorEnv(GameVectorEnv):
+class RoutingVectorEnv(BatchedEnv):
     def __init__(self, num_envs: int, scheduler: Any = "fifo", **arguments: Any) -> None:
-        super().__init__(Turns(router=None, scheduler=scheduler, networks=num_envs, **arguments))
+        super().__init__(
+            DecisionCore(router=None, scheduler=scheduler, networks=num_envs, **arguments)
+        )
 
 
-class SchedulingVectorEnv(GameVectorEnv):
+class SchedulingVectorEnv(BatchedEnv):
     def __init__(
         self, num_envs: int, router: Any = "ospf", scenario: Any = "kwon2-random", **arguments: Any
     ) -> None:
         super().__init__(
-            Turns(scenario, router=router, scheduler=None, networks=num_envs, **arguments)
+            DecisionCore(scenario, router=router, scheduler=None, networks=num_envs, **arguments)
         )
 
 
-class LinkWeightsVectorEnv(GameVectorEnv):
+class LinkWeightsVectorEnv(BatchedEnv):
     def __init__(self, num_envs: int, **arguments: Any) -> None:
-        super().__init__(LinkWeights(networks=num_envs, **arguments))
+        super().__init__(LinkWeightsCore(networks=num_envs, **arguments))

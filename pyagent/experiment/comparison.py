@@ -4,6 +4,7 @@ import re
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import replace
+from itertools import product
 from pathlib import Path
 
 from pyagent import limits
@@ -13,10 +14,12 @@ from pyagent.experiment.pilot import settled
 from pyagent.experiment.registry import Spec
 from pyagent.experiment.results import Result
 from pyagent.experiment.versions import ns3_version
+from pyagent.policy import Policy, Router, Scheduler
+from pyagent.policy.base import Configurable
 from pyagent.scenario.model import Scenario
 from pyagent.sim.backends import BACKENDS
-from pyagent.sim.mock import Mock
-from pyagent.sim.policy import Policy, Router, Scheduler
+from pyagent.sim.hindsight import HindsightScheduler
+from pyagent.sim.mock.simulator import Mock
 
 DEFAULT_ROUTERS = ("ospf", "ecmp", "ospf-te", "queue-aware", "graph-rl")
 DEFAULT_SEEDS = 5
@@ -51,7 +54,7 @@ def plan(
         if options.backend == "mock":
             Mock.check(scenario)
         _check_bbr(scenario)
-        if any(hasattr(spec.kind(), "foresee") for spec in scheduler_specs):
+        if any(issubclass(spec.kind(), HindsightScheduler) for spec in scheduler_specs):
             # The optimum is that of a whole episode, from an empty network.
             scenario = replace(scenario, automatic=())
         _check(scenario, router_specs, scheduler_specs, options)
@@ -103,15 +106,15 @@ def _specs(written: Policies, role: type[Policy], folder: Path) -> tuple[Spec, .
 def _check(
     scenario: Scenario, routers: Sequence[Spec], schedulers: Sequence[Spec], options: Options
 ) -> None:
-    policies = [
-        spec.make(scenario, options.recipe, options.settings) for spec in (*routers, *schedulers)
-    ]
-    for scheduler in policies[len(routers) :]:
-        for spec in routers:
-            if hasattr(scheduler, "foresee") and not spec.kind().fixed_routes:
-                raise InputError(f"optimal needs fixed routes, and {spec.name}'s follow the queues")
+    for spec in (*routers, *schedulers):
+        spec.make(scenario, options.recipe, options.settings)
+    for scheduler, router in product(schedulers, routers):
+        if issubclass(kind := scheduler.kind(), HindsightScheduler):
+            kind.check_router(router.kind(), router.name)
     settable = [
-        s for s in (*routers, *schedulers) if hasattr(s.kind(), "recipes") and not s.checkpoint()
+        spec
+        for spec in (*routers, *schedulers)
+        if issubclass(spec.kind(), Configurable) and not spec.checkpoint()
     ]
     known = {key: None for spec in settable for key in spec.recipe(options.recipe, {}).model_dump()}
     for key in options.settings.keys() - known.keys() - {"device"}:

@@ -6,7 +6,9 @@ from functools import cache
 import numpy as np
 
 from pyagent.arrays import Floats
+from pyagent.baselines.static import StaticRouter
 from pyagent.experiment.job import Job
+from pyagent.policy.routers import SimulatorRouter
 from pyagent.scenario import paths
 from pyagent.scenario.model import Scenario
 
@@ -34,9 +36,9 @@ def _seconds(job: Job, hops_per_slot: float) -> float:
     scenario, network, router = job.scenario, job.scenario.network, job.router.kind()
     speed = "mock" if job.options.backend == "mock" else scenario.timing
     slot = hops_per_slot / _HOPS_PER_SECOND[speed]
-    if not router.always_ospf:
+    if not issubclass(router, SimulatorRouter):
         slot += 1 / _SLOTS_PER_SECOND[speed]
-    if not router.fixed_routes:
+    if not issubclass(router, SimulatorRouter | StaticRouter):
         slot += _ALL_PATHS_SECONDS * network.ports * network.routers
     run = 0.01 + slot * scenario.traffic_slots * scenario.episodes
     if router.uses_ospf and speed != "mock":

@@ -7,17 +7,18 @@ from itertools import count
 from pathlib import Path
 from typing import Any
 
+from pyagent import seeds
 from pyagent.errors import RunError
 from pyagent.experiment import results
 from pyagent.experiment.registry import Spec, default_policy
 from pyagent.experiment.results import Result
 from pyagent.experiment.versions import ns3_version
 from pyagent.learning.training import Curve, Training
+from pyagent.policy import Policy, Scheduler
 from pyagent.scenario.model import Scenario
-from pyagent.sim import seeds
 from pyagent.sim.backends import open_simulator
+from pyagent.sim.hindsight import HindsightScheduler
 from pyagent.sim.loop import Progress, part_of, run_episodes
-from pyagent.sim.policy import Policy, Scheduler
 
 
 @dataclass(frozen=True)
@@ -54,14 +55,16 @@ def job_results(job: Job, progress: Progress = lambda _: None) -> Iterator[Resul
         scheduler, curve, train_seconds = _prepare(job, spec, router, stages)
         episodes = seeds.judged(job.seed, scenario.episodes)
         started = time.perf_counter()
-        if foresee := getattr(scheduler, "foresee", None):
+        if isinstance(scheduler, HindsightScheduler):
             with open_simulator(scenario, options.backend) as simulator:
-                foresee(simulator, router, episodes)
+                scheduler.foresee(simulator, router, episodes)
         policies = {job.router.label: router, spec.label: scheduler}
         for policy in policies.values():
             policy.actions_taken = policy.actions_replaced = 0
         with open_simulator(scenario, options.backend, _capture(job, spec)) as simulator:
             metrics = run_episodes(simulator, router, scheduler, episodes, next(stages))
+        if isinstance(scheduler, HindsightScheduler):
+            scheduler.verify(metrics)
         row = {
             "scenario": scenario.name,
             "load": scenario.load,
@@ -79,8 +82,8 @@ def job_results(job: Job, progress: Progress = lambda _: None) -> Iterator[Resul
             **({"ns3_version": ns3_version()} if scenario.traffic.tcp else {}),
             **results.measures(metrics),
             "replaced_share": _replaced_share(policies),
-            **router.remarks(metrics),
-            **scheduler.remarks(metrics),
+            **router.remarks(),
+            **scheduler.remarks(),
             "train_seconds": router_seconds + train_seconds,
             "run_seconds": time.perf_counter() - started,
             "flows": results.flow_rows(metrics),

@@ -9,17 +9,18 @@ from typing import NamedTuple
 
 import numpy as np
 
+from pyagent import seeds
 from pyagent.arrays import Floats, Records
+from pyagent.baselines.ospf import Ospf
+from pyagent.baselines.queue_aware import QueueAware
+from pyagent.baselines.rules import Fifo
 from pyagent.jit import kernel
-from pyagent.routing.ospf import Ospf
-from pyagent.routing.queue_aware import QueueAware
+from pyagent.policy import Router
+from pyagent.policy.records import DELIVERED
 from pyagent.scenario import length, paths
 from pyagent.scenario.model import Scenario
-from pyagent.sim import seeds
 from pyagent.sim.loop import run_episodes
-from pyagent.sim.mock import Mock
-from pyagent.sim.policy import Fifo, Router
-from pyagent.sim.state import DELIVERED
+from pyagent.sim.mock.simulator import Mock
 
 TIMES_AS_LONG = 10  # the pilot, against the run that it settles
 EPISODES = 4

@@ -16,32 +16,35 @@ from pyagent.files import read_bytes
 from pyagent.learning import checkpoint
 from pyagent.learning.checkpoint import Checkpoint
 from pyagent.learning.learner import Learner
-from pyagent.learning.recipe import Settings
+from pyagent.policy import Policy, Router, Scheduler
+from pyagent.policy.base import Configurable
+from pyagent.policy.settings import Settings
 from pyagent.scenario.model import Scenario
-from pyagent.sim.policy import Policy, Router, Scheduler
 
 ROUTERS = {
-    "ospf": "routing.ospf:Ospf",
-    "ecmp": "routing.static:Ecmp",
-    "spray": "routing.static:Spray",
-    "ospf-te": "routing.ospf_te:OspfTe",
-    "lp-split": "routing.lp_split:LpSplit",
-    "backpressure": "routing.backpressure:Backpressure",
-    "q-routing": "routing.q_routing:QRouting",
-    "path-dl": "routing.path_dl:PathDl",
-    "queue-aware": "routing.queue_aware:QueueAware",
-    "sdmt": "routing.ding:Sdmt",
-    "domt": "routing.ding:Domt",
-    "graph-rl": "routing.graph_rl.router:GraphRl",
+    "native": "baselines.ospf:Native",
+    "ospf": "baselines.ospf:Ospf",
+    "ecmp": "baselines.static:Ecmp",
+    "spray": "baselines.static:Spray",
+    "ospf-te": "baselines.ospf_te:OspfTe",
+    "lp-split": "baselines.lp_split:LpSplit",
+    "backpressure": "baselines.backpressure:Backpressure",
+    "queue-aware": "baselines.queue_aware:QueueAware",
+    "q-routing": "agents.q_routing:QRouting",
+    "path-dl": "agents.path_dl:PathDl",
+    "sdmt": "agents.ding.routers:Sdmt",
+    "domt": "agents.ding.routers:Domt",
+    "graph-rl": "agents.graph_rl.router:GraphRl",
 }
 SCHEDULERS = {
-    "fifo": "sim.policy:Fifo",
-    "rr": "scheduling.rules:RoundRobin",
-    "nat-ha": "scheduling.rules:NatHa",
-    "med-ha": "scheduling.rules:MedHa",
-    "ddqn-single": "scheduling.ddqn:DdqnSingle",
-    "ddqn-multi": "scheduling.ddqn:DdqnMulti",
-    "optimal": "scheduling.optimal:Optimal",
+    "native": "baselines.rules:Native",
+    "fifo": "baselines.rules:Fifo",
+    "rr": "baselines.rules:RoundRobin",
+    "nat-ha": "baselines.rules:NatHa",
+    "med-ha": "baselines.rules:MedHa",
+    "optimal": "baselines.optimal:Optimal",
+    "ddqn-single": "agents.kwon.schedulers:DdqnSingle",
+    "ddqn-multi": "agents.kwon.schedulers:DdqnMulti",
 }
 
 
@@ -70,7 +73,7 @@ class Spec:
             path, _, name = label.rpartition(":")
             return cls(label, name, role, folder / path, read_bytes(folder / path), True)
         name, loads, path = label.partition("=")
-        known = ROUTERS if role is Router else SCHEDULERS
+        known = _known(role)
         if name not in known:
             raise InputError(f"{unknown(role.__name__.lower(), name, known)}, or FILE.py:CLASS")
         if loads:
@@ -86,7 +89,7 @@ class Spec:
         if self.file and self.is_users_file:
             found = getattr(_import_source(self.file, self.content), self.name, None)
         elif found is None:
-            module, _, name = (ROUTERS | SCHEDULERS)[self.name].partition(":")
+            module, _, name = _known(self.role)[self.name].partition(":")
             found = getattr(importlib.import_module(f"pyagent.{module}"), name)
         if not (isinstance(found, type) and issubclass(found, self.role)):
             raise InputError(f"{self.label}: no such subclass of pyagent.{self.role.__name__}")
@@ -128,7 +131,7 @@ class Spec:
             kind.check(scenario)
             if saved := self.checkpoint():
                 return checkpoint.load(saved, self.name, kind, scenario)
-            if hasattr(kind, "recipes"):
+            if issubclass(kind, Configurable):
                 return kind(scenario, self.recipe(recipe, settings or {}))
             return kind(scenario)
         except InputError as error:
@@ -143,6 +146,10 @@ class Spec:
 
 def default_policy(role: type[Policy]) -> Spec:
     return Spec.parse("fifo" if role is Scheduler else "ospf", role)
+
+
+def _known(role: type[Policy]) -> dict[str, str]:
+    return ROUTERS if role is Router else SCHEDULERS
 
 
 def _import_source(path: Path, source: bytes) -> object:

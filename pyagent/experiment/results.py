@@ -6,8 +6,8 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from pyagent.arrays import Floats
+from pyagent.policy.records import FATES
 from pyagent.sim.metrics import Metrics
-from pyagent.sim.state import FATES
 
 Row = dict[str, Any]
 MAX_LISTED_FLOWS = 5000
@@ -65,7 +65,7 @@ def link_use(metrics: Metrics) -> Floats:
 
 
 def flow_rows(metrics: Metrics) -> list[Row] | None:
-    names = metrics.scenario.network.names
+    names = (*metrics.scenario.network.names, "(elsewhere)")
     active = np.argwhere((metrics.flows["delivered"] > 0) | (metrics.flows["dropped"] > 0))
     if len(active) > MAX_LISTED_FLOWS:
         return None
@@ -90,7 +90,7 @@ def detail(metrics: Metrics) -> dict[str, Any]:
     return {
         "port_packets_per_slot": true_rates.round(4).tolist(),
         "port_use": link_use(metrics).round(4).tolist(),
-        "router_drops": metrics.drops.sum(axis=1).tolist(),
+        "router_drops": metrics.drops[:-1].sum(axis=1).tolist(),
         "latency_quantiles": [[share, metrics.latency_quantile(share)] for share in QUANTILES],
     }
 
@@ -103,11 +103,12 @@ def _drift(metrics: Metrics) -> float | None:
     scenario = metrics.scenario
     traffic = scenario.traffic
     listed = scenario.failures.outages or len(traffic.arrivals) or len(traffic.means) > 1
-    if listed or not traffic.is_random:
+    if listed or scenario.script or not traffic.is_random:
         return None
     earlier, later = metrics.latency_by_half
     if traffic.tcp:
-        start, _, duration = np.concatenate(metrics.transfers)[:, :3].T
+        transfers = np.concatenate(metrics.transfers)
+        start, duration = transfers["start"], transfers["duration"]
         end = np.where(duration < 0, np.inf, start + duration)
         edges = np.linspace(scenario.warmup, scenario.traffic_slots, 3)
         earlier, later = (
@@ -120,10 +121,9 @@ def _tcp_measures(metrics: Metrics) -> Row:
     scenario = metrics.scenario
     transfers = np.concatenate(metrics.transfers)
     seconds = metrics.counted_slots * scenario.network.slot_seconds
-    goodput = 8e-6 * transfers[:, 3].sum() / seconds / scenario.network.scale
-    start, _, duration, _, segments, resent, reordered = transfers[
-        transfers[:, 0] >= scenario.warmup
-    ].T
+    goodput = 8e-6 * transfers["timely_bytes"].sum() / seconds / scenario.network.scale
+    measured = transfers[transfers["start"] >= scenario.warmup]
+    start, duration = measured["start"], measured["duration"]
     # An unfinished transfer counts with the time that it had taken when the run was cut.
     times = np.where(duration < 0, scenario.traffic_slots + scenario.drain - start, duration)
     return {
@@ -134,6 +134,6 @@ def _tcp_measures(metrics: Metrics) -> Row:
         "p99_completion": float(np.quantile(times, 0.99, method="inverted_cdf"))
         if len(times)
         else None,
-        "retransmissions": int(resent.sum()),
-        "reordered_share": float(reordered.sum() / max(1, segments.sum())),
+        "retransmissions": int(measured["resent"].sum()),
+        "reordered_share": float(measured["reordered"].sum() / max(1, measured["segments"].sum())),
     }

@@ -24,8 +24,8 @@ from pyagent.experiment.workers import cluster_workers, core_count, local_worker
 from pyagent.files import WriteError
 from pyagent.scenario.bound import bound
 from pyagent.scenario.model import Scenario
-from pyagent.sim.build import executable
 from pyagent.sim.loop import Progress, part_of
+from pyagent.sim.ns3.build import executable
 
 log = logging.getLogger(__name__)
 

@@ -12,7 +12,7 @@ from pyagent.experiment.registry import Spec
 from pyagent.experiment.results import Result
 from pyagent.experiment.versions import code_digest, installed_versions, ns3_identity
 from pyagent.files import write_atomically
-from pyagent.sim.export import fingerprint
+from pyagent.sim.ns3.export import fingerprint
 
 
 class SavedRuns:

@@ -8,7 +8,7 @@ from importlib import metadata
 from pathlib import Path
 
 from pyagent.files import PACKAGE, bundled
-from pyagent.sim.toolchain import find_toolchain, version_in
+from pyagent.sim.ns3.toolchain import find_toolchain, version_in
 
 _PACKAGES = ("ns3-pyagent", "numpy", "scipy", "numba", "torch", "topohub", "ortools", "distributed")
 
@@ -28,7 +28,8 @@ def installed_versions() -> dict[str, str | None]:
 def code_digest() -> str:
     """Of pyagent's own sources and weights, which can change without its version number."""
     files = [*sorted(PACKAGE.rglob("*.py")), *sorted(PACKAGE.rglob("*.safetensors"))]
-    files += sorted((bundled("ns3-scratch") / "pyagent").iterdir())
+    for folder in "ns3-module", "ns3-scratch":
+        files += sorted(path for path in bundled(folder).rglob("*") if path.suffix in (".cc", ".h"))
     return hashlib.sha256(b"".join(file.read_bytes() for file in files)).hexdigest()
 
 

@@ -9,9 +9,10 @@ import numpy as np
 
 from pyagent.arrays import Array, Floats
 from pyagent.learning.recipe import Recipe
+from pyagent.policy import Observation, Policy
+from pyagent.policy.base import Configurable
 from pyagent.scenario.model import Scenario
 from pyagent.sim.metrics import Metrics
-from pyagent.sim.policy import Observation, Policy
 
 LOSS_PENALTY = 100.0
 """In validation, losing 1% of the packets is as bad as one more slot of latency."""
@@ -58,15 +59,11 @@ class Trainer(ABC):
         return {}
 
 
-class Learner(Policy):
+class Learner(Configurable):
     recipes: ClassVar[Mapping[str, Recipe]]
     shipped: ClassVar[Path | None] = None
     """A checkpoint to use in place of training."""
     weights: Floats
-
-    def __init__(self, scenario: Scenario, recipe: Recipe | None = None) -> None:
-        super().__init__(scenario)
-        self.recipe: Any = recipe or self.recipes["fast"]
 
     def initialise(self, random: np.random.Generator) -> None:
         """Set the weights that training starts from."""
@@ -81,7 +78,7 @@ class Learner(Policy):
         links = np.column_stack([network.origin[::2], network.target[::2]])
         return {"routers": list(network.names), "links": links.tolist()}
 
-    def badness(self, metrics: Metrics) -> float:
+    def validation_cost(self, metrics: Metrics) -> float:
         """What validation minimises."""
         return loss_and_latency(metrics)
 

@@ -1,27 +1,10 @@
-"""Training settings. `--set KEY=VALUE` changes any field, and `pyagent settings` lists them."""
+"""The settings that learners share."""
 
-from collections.abc import Mapping
-from typing import Any, Self
+from typing import Any
 
-from pydantic import BaseModel, ConfigDict, Field, ValidationError, field_validator
+from pydantic import Field, field_validator
 
-from pyagent.errors import InputError, unknown
-
-
-class Settings(BaseModel):
-    model_config = ConfigDict(extra="forbid", frozen=True, allow_inf_nan=False)
-
-    def changed(self, settings: Mapping[str, Any]) -> Self:
-        fields = type(self).model_fields
-        for key in settings.keys() - fields.keys():
-            raise InputError(unknown("setting", key, fields))
-        try:
-            return self.model_validate(self.model_dump() | dict(settings))
-        except ValidationError as error:
-            fault = error.errors()[0]
-            raise InputError(
-                f"setting {fault['loc'][0]}={fault['input']}: {fault['msg']}"
-            ) from None
+from pyagent.policy.settings import Settings
 
 
 class Recipe(Settings):

@@ -9,18 +9,18 @@ from pathlib import Path
 
 import numpy as np
 
+from pyagent import seeds
 from pyagent.errors import InputError
 from pyagent.learning import checkpoint
 from pyagent.learning.learner import Learner, Round
+from pyagent.policy import Observation, Policy, Router, Scheduler
 from pyagent.scenario import paths
 from pyagent.scenario.model import Scenario
-from pyagent.sim import seeds
 from pyagent.sim.backends import open_simulator
-from pyagent.sim.export import fingerprint
 from pyagent.sim.loop import Progress, run_episodes
 from pyagent.sim.metrics import Metrics
-from pyagent.sim.mock import Mock
-from pyagent.sim.policy import Observation, Policy, Router, Scheduler
+from pyagent.sim.mock.simulator import Mock
+from pyagent.sim.ns3.export import fingerprint
 from pyagent.sim.simulator import Simulator
 
 Curve = list[dict[str, float]]
@@ -49,7 +49,7 @@ class Training:
         self.trainer = learner.trainer(self.scenario)
         self.curve: Curve = []
         self._best = learner.weights.copy()
-        self._least_badness = np.inf
+        self._least_cost = np.inf
         self._has_head_start = False
         self.kept: dict[str, float] = {}
         """The validation of the weights that training ends with."""
@@ -97,7 +97,7 @@ class Training:
             run=self._identity(),
             curve=self.curve,
             kept=self.kept,
-            least_badness=self._least_badness,
+            least_badness=self._least_cost,  # its name in format 1
         )
 
     def resume(self, path: Path) -> None:
@@ -107,7 +107,7 @@ class Training:
                 raise InputError(f"{path}: cannot resume, as it was begun with another {what}")
         checkpoint.adopt(saved, self.learner)
         self.trainer.restore(saved.arrays)
-        self._best, self._least_badness = saved.arrays["best"].copy(), saved.header["least_badness"]
+        self._best, self._least_cost = saved.arrays["best"].copy(), saved.header["least_badness"]
         self.curve, self.kept = saved.header["curve"], saved.header["kept"]
         self.trainer.decisions = int(self.curve[-1]["decisions"])
 
@@ -147,9 +147,9 @@ class Training:
             "mean_latency": metrics.mean_latency,
             "mean_max_latency": metrics.mean_max_latency,
         }
-        badness = self.learner.badness(metrics)
-        if badness <= self._least_badness or not self.learner.recipe.keep_best:
-            self._best, self._least_badness = self.learner.weights.copy(), badness
+        validation_cost = self.learner.validation_cost(metrics)
+        if validation_cost <= self._least_cost or not self.learner.recipe.keep_best:
+            self._best, self._least_cost = self.learner.weights.copy(), validation_cost
             self.kept = figures
         return figures
 

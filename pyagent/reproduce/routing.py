@@ -7,19 +7,19 @@ from typing import Any
 
 from matplotlib.figure import Figure
 
+from pyagent.agents import path_dl
 from pyagent.experiment.comparison import plan
 from pyagent.experiment.job import Job, Options
 from pyagent.experiment.registry import Spec
 from pyagent.files import bundled
+from pyagent.policy import Router
 from pyagent.report import figures, summary
 from pyagent.report.page import Picture, Section
 from pyagent.report.summary import Row, TextTable
-from pyagent.routing import path_dl
 from pyagent.scenario.generated import burst_scenario
 from pyagent.scenario.load import load_scenario
 from pyagent.scenario.model import Scenario
 from pyagent.scenario.schema import read_toml
-from pyagent.sim.policy import Router
 
 DQNS = ("sdmt", "domt")
 ALL = ("ospf", "path-dl", *DQNS)

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass, field, replace
 from functools import cached_property
+from pathlib import Path
 from typing import Literal
 
 import numpy as np
@@ -193,6 +194,17 @@ class Bound:
         return self.at_most <= self.packets * (1 + 1e-6)
 
 
+@dataclass(frozen=True)
+class Script:
+    """A user's own ns-3 program, and how to run it."""
+
+    path: Path
+    """A source file, a folder of them, or a program that is already built."""
+    arguments: tuple[str, ...] = ()
+    cwd: Path | None = None
+    """The folder whose files it reads by relative paths."""
+
+
 @dataclass(frozen=True, eq=False)
 class Scenario:
     name: str
@@ -220,6 +232,8 @@ class Scenario:
     routers: tuple[str, ...] = ()
     """The policies that `compare` runs if it is given none."""
     schedulers: tuple[str, ...] = ()
+    script: Script | None = None
+    """If it is set, ns-3 runs this, and the rest of the scenario is what was measured of it."""
 
     @property
     def traffic_slots(self) -> int:
@@ -249,4 +263,4 @@ class Scenario:
         if not network.rounded and np.allclose(network.rate, nearest(network.rate), rtol=0.005):
             network = replace(network, rounded=True)
         traffic = replace(self.traffic, tcp=None)
-        return replace(self, timing="slotted", network=network, traffic=traffic)
+        return replace(self, timing="slotted", network=network, traffic=traffic, script=None)

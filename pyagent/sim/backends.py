@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from pyagent.errors import InputError, unknown
 from pyagent.scenario.model import Scenario
-from pyagent.sim.mock import Mock
+from pyagent.sim.mock.simulator import Mock
 from pyagent.sim.simulator import Simulator
 
 BACKENDS = ("ns3", "mock")
@@ -17,9 +17,9 @@ def open_simulator(scenario: Scenario, backend: str, options: Sequence[str] = ()
     if backend == "mock":
         return Mock(scenario)
     if scenario.timing == "continuous":
-        from pyagent.sim.continuous import Continuous
+        from pyagent.sim.ns3.continuous_runner import ContinuousRunner
 
-        return Continuous(scenario, options)
-    from pyagent.sim.ns3 import Ns3
+        return ContinuousRunner(scenario, options)
+    from pyagent.sim.ns3.slotted import SlottedRunner
 
-    return Ns3(scenario, options)
+    return SlottedRunner(scenario, options)

@@ -1,10 +1,13 @@
 """When links fail and come back in one episode. Both simulators are given this same list."""
 
+from collections.abc import Sequence
+
 import numpy as np
 
-from pyagent.arrays import Ints
+from pyagent.arrays import Ints, Records
 from pyagent.scenario.model import NEVER, Scenario
-from pyagent.sim.seeds import Stream, generator
+from pyagent.seeds import Stream, generator
+from pyagent.sim.state import CHANGE
 
 
 def link_changes(scenario: Scenario, seed: int) -> Ints:
@@ -21,6 +24,18 @@ def link_changes(scenario: Scenario, seed: int) -> Ints:
     changes = [(start, link, 0) for link, start, _ in merged]
     changes += [(end, link, 1) for link, _, end in merged if end != NEVER]
     return np.array(sorted(changes), np.int32).reshape(-1, 3)
+
+
+def batch_link_changes(scenario: Scenario, seeds: Sequence[int]) -> Records:
+    """CHANGE, by slot, for one network with each seed."""
+    if not (scenario.failures.outages or scenario.failures.every):
+        return np.empty(0, CHANGE)
+    changes = [
+        (slot, net, link, up)
+        for net, seed in enumerate(seeds)
+        for slot, link, up in link_changes(scenario, seed).tolist()
+    ]
+    return np.array(sorted(changes), CHANGE)
 
 
 def _add_random_outages(

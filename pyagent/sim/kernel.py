@@ -8,7 +8,7 @@ from typing import Any
 
 from pyagent.arrays import Floats, Ints, Records
 from pyagent.jit import inline, kernel
-from pyagent.sim.state import (
+from pyagent.policy.records import (
     BUFFER_FULL,
     DELIVERED,
     HOP_LIMIT,
@@ -18,8 +18,9 @@ from pyagent.sim.state import (
     OSPF,
     UNROUTED,
     Ask,
-    State,
 )
+from pyagent.sim.queues import append
+from pyagent.sim.state import State
 
 # Values of State.due for a task that is not on a link.
 HELD = 2**31 - 1
@@ -27,7 +28,7 @@ GONE = -1
 
 
 @kernel
-def advance(state: State, births: Ints, until: int) -> None:
+def advance(state: State, births: Records, until: int) -> None:
     """Finish this slot's Send by FIFO, and do the next slot's Arrive.
 
     Before slot `until`, go on with OSPF and FIFO for as long as there is work.
@@ -103,19 +104,8 @@ def describe_queues(state: State, least_delay: Ints, queues: Records) -> None:
         handle, joined = port.first, 0
         while handle != NONE:
             task = state.tasks[handle]
-            queue = queues[choice, task.input]
-            age = slot - task.birth
-            estimate = age + least_delay[task.router, task.destination]
-            estimate += int(queue.packets // port.capacity)
-            if queue.packets == 0:
-                queue.head, queue.joined, queue.size = task.number, joined, task.size
-                queue.age, queue.destination, queue.head_estimate = age, task.destination, estimate
-            if estimate > queue.estimate or (
-                estimate == queue.estimate and task.number < queue.worst
-            ):
-                queue.estimate, queue.worst = estimate, task.number
-                queue.worst_destination, queue.worst_age = task.destination, age
-            queue.packets += task.size
+            least = least_delay[task.router, task.destination]
+            append(queues[choice, task.input], task, task.size, slot, joined, least, port.capacity)
             handle, joined = task.behind, joined + 1
 
 
@@ -156,7 +146,7 @@ def best_inputs(queues: Records, scores: Floats, inputs: Ints) -> bool:
 
 
 @inline
-def _arrive(state: State, births: Ints) -> None:
+def _arrive(state: State, births: Records) -> None:
     clock = state.clock[0]
     clock.waiting = 0
     slot, kept = clock.slot, 0
@@ -168,7 +158,7 @@ def _arrive(state: State, births: Ints) -> None:
             task.hops += 1
             _admit(state, task)
         kept = _keep(state, handle, kept)
-    while clock.next_birth < len(births) and births[clock.next_birth, 0] == slot:
+    while clock.next_birth < len(births) and births[clock.next_birth].slot == slot:
         task = _new_task(state, births[clock.next_birth])
         clock.next_birth += 1
         _admit(state, task)
@@ -189,7 +179,7 @@ def _keep(state: State, handle: int, kept: int) -> int:
 
 
 @inline
-def _new_task(state: State, birth: Ints) -> Any:
+def _new_task(state: State, birth: Any) -> Any:
     clock = state.clock[0]
     if clock.free:
         clock.free -= 1
@@ -198,8 +188,8 @@ def _new_task(state: State, birth: Ints) -> Any:
         handle = clock.handles
         clock.handles += 1
     task = state.tasks[handle]
-    task.birth, task.net, task.source = birth[0], birth[1], birth[2]
-    task.destination, task.size = birth[3], birth[4]
+    task.birth, task.net, task.source = birth.slot, birth.net, birth.source
+    task.destination, task.size = birth.destination, birth.size
     task.handle, task.router, task.hops, task.input = handle, task.source, 0, 0
     task.number = state.numbers[task.net]
     state.numbers[task.net] += 1
@@ -335,10 +325,10 @@ def _change_links(state: State) -> None:
     clock = state.clock[0]
     while clock.next_change < len(state.changes):
         change = state.changes[clock.next_change]
-        if change[0] > clock.slot:
+        if change.slot > clock.slot:
             return
         clock.next_change += 1
-        net, link, up = change[1], change[2], change[3]
+        net, link, up = change.net, change.link, change.up
         for port in state.ports[net, 2 * link : 2 * link + 2]:
             port.up = up
             if not up:

@@ -2,8 +2,8 @@
 
 from collections.abc import Callable, Sequence
 
+from pyagent.policy import Observation, Router, Scheduler
 from pyagent.sim.metrics import Metrics
-from pyagent.sim.policy import Observation, Router, Scheduler
 from pyagent.sim.simulator import Simulator
 
 Progress = Callable[[float], None]

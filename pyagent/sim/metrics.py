@@ -2,13 +2,13 @@
 
 import numpy as np
 
-from pyagent.arrays import Floats, Ints, Records
+from pyagent.arrays import Ints, Records
 from pyagent.errors import RunError
 from pyagent.jit import kernel
-from pyagent.scenario.model import Scenario
-from pyagent.sim.policy import Observation
+from pyagent.policy import Observation
+from pyagent.policy.records import BUFFER_FULL, DELIVERED, FATES, record
+from pyagent.scenario.model import NEVER, Scenario
 from pyagent.sim.simulator import Ending
-from pyagent.sim.state import BUFFER_FULL, DELIVERED, FATES, record
 
 EPISODE = record(
     longs="generated delivered dropped in_flight"  # packets
@@ -30,14 +30,16 @@ class Metrics:
         self.scenario = scenario
         self.episodes = np.zeros(episodes, EPISODE)
         self.episodes["last_congested"] = -1
-        self.flows = np.zeros((network.routers, network.routers), FLOW)
-        self.drops = np.zeros((network.routers, len(FATES)), np.int64)
+        places = network.routers + 1  # the last is for a script's other nodes
+        self.flows = np.zeros((places, places), FLOW)
+        self.drops = np.zeros((places, len(FATES)), np.int64)
         """[router, fate] packets."""
         self.carried = np.zeros(network.ports)
         self.bins_per_slot = 1 if scenario.timing == "slotted" else CONTINUOUS_BINS_PER_SLOT
         self.histogram = np.zeros(1024, np.int64)
         """Delivered tasks by latency, rounded to the nearest bin."""
-        self.transfers: list[Floats] = []
+        self.transfers: list[Records] = []
+        self.counted_slots = 0.0
         self._first_episode = 0
 
     def add(self, finished: Records) -> None:
@@ -51,7 +53,7 @@ class Metrics:
                 self.histogram,
                 self.bins_per_slot,
                 scenario.warmup,
-                scenario.traffic_slots,
+                NEVER if scenario.script else scenario.traffic_slots,
             )
             if counted == len(finished):
                 return
@@ -62,19 +64,16 @@ class Metrics:
         ports, routers = last.ports, last.routers
         batch = self.episodes[self._first_episode :][: len(ports)]
         self._first_episode += len(batch)
-        batch["generated"] = routers["generated"].sum(axis=1)
+        batch["generated"] = routers["generated"].sum(axis=1) + ending.generated_elsewhere
         batch["in_flight"] = ending.in_flight
         if (batch["generated"] != batch["delivered"] + batch["dropped"] + batch["in_flight"]).any():
             raise RunError(f"packets were not conserved: {batch}")
         self.carried += ports["carried"].sum(axis=0)
+        self.counted_slots += ending.slots * len(batch)
         self.transfers.append(ending.transfers)
 
     def total(self, field: str) -> float:
         return float(self.episodes[field].sum())
-
-    @property
-    def counted_slots(self) -> int:
-        return self.scenario.slots * len(self.episodes)
 
     @property
     def loss_rate(self) -> float:
@@ -84,7 +83,7 @@ class Metrics:
     def throughput(self) -> float:
         """Packets a slot. Listed arrivals alone have no measured period but their own lifetime."""
         scenario = self.scenario
-        if scenario.traffic.is_random:
+        if scenario.traffic.is_random or scenario.script:
             return self.total("timely") / self.counted_slots
         lifetimes = np.maximum(scenario.slots, self.episodes["last_delivery"] - scenario.warmup)
         return self.total("delivered") / float(lifetimes.sum())

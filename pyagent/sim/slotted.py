@@ -5,21 +5,37 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from pyagent.arrays import Ints
+from pyagent.arrays import Ints, Records
 from pyagent.errors import RunError
+from pyagent.policy import Choices, Router, Scheduler
+from pyagent.policy.answers import checked, describe_bad_hop, whole_numbers
+from pyagent.policy.records import NONE
+from pyagent.policy.routers import leaves_routing
+from pyagent.policy.schedulers import is_fifo
 from pyagent.sim import kernel
-from pyagent.sim.policy import Choices, Router, Scheduler
-from pyagent.sim.simulator import Ending, Simulator, checked, describe_bad_hop, whole_numbers
-from pyagent.sim.state import BIRTH_COLUMNS, NONE, with_room
+from pyagent.sim.failures import batch_link_changes
+from pyagent.sim.simulator import Ending, Simulator
+from pyagent.sim.state import BIRTH, empty_state, with_room
 
-NO_BIRTHS = np.empty((0, BIRTH_COLUMNS), np.int32)
+NO_BIRTHS = np.empty(0, BIRTH)
 
 
 class SlottedSimulator(Simulator):
     """A slot is `route`, then any number of `serve`, then `advance`. `step` does all three."""
 
     def _reset(self, seeds: Sequence[int], router: Router, scheduler: Scheduler) -> None:
-        self._begin(seeds, router.uses_ospf)
+        scenario, network = self.scenario, self.network
+        changes = batch_link_changes(scenario, seeds)
+        tables = (len(seeds) if len(changes) else 1) if router.uses_ospf else 0
+        ospf = np.empty((tables, network.routers, network.routers), np.int32)
+        self.state = empty_state(network, len(seeds), ospf, changes)
+        self._clock = self.state.clock[0]
+        self._clock["count_from"] = scenario.warmup
+        self._clock["count_until"] = scenario.traffic_slots
+        self._begin(self.state.ports, self.state.routers)
+        for slot, net in changes[["slot", "net"]].tolist():
+            self._expect_convergence(slot, net)
+        self._runs_by_itself = leaves_routing(router)
         self._asked = int(scheduler.asked)
         self._births = NO_BIRTHS
         self._start_episodes(seeds)
@@ -27,11 +43,11 @@ class SlottedSimulator(Simulator):
 
     def step(self, router: Router, scheduler: Scheduler) -> None:
         self.route(router.route(self.observation))
-        if scheduler.built_in != "fifo":
+        if not is_fifo(scheduler):
             self.schedule(scheduler)
             self.advance()
         else:
-            self.advance(unattended=router.always_ospf)
+            self.advance(unattended=self._runs_by_itself)
 
     def route(self, answer: object) -> None:
         """Give each of `observation.tasks` its next hop."""
@@ -74,7 +90,20 @@ class SlottedSimulator(Simulator):
     def ending(self) -> Ending:
         tasks = self.state.tasks[self.state.live[: self._clock["live"]]]
         packets = tasks["size"] * (tasks["birth"] >= self.scenario.warmup)
-        return Ending(np.bincount(tasks["net"], packets, len(self.state.ports)).astype(np.int64))
+        in_flight = np.bincount(tasks["net"], packets, len(self.state.ports)).astype(np.int64)
+        return Ending(in_flight, self.scenario.slots)
+
+    def _held(self) -> Ints:
+        held = np.zeros((*self.state.routers.shape, self.network.routers), np.int32)
+        kernel.count_by_destination(self.state, held)
+        return held
+
+    def _choices(self, count: int) -> Choices:
+        """Describe the first `count` contested ports."""
+        queues = self._empty_queues(count)
+        kernel.describe_queues(self.state, self._least_delay, queues)
+        net, port = self.state.contested[:count].T.copy()
+        return Choices(self.observation, net, port, queues)
 
     @abstractmethod
     def _start_episodes(self, seeds: Sequence[int]) -> None:
@@ -87,7 +116,7 @@ class SlottedSimulator(Simulator):
     def _update_ospf(self, net: int) -> None:
         """Refill OSPF's table after it has reconverged."""
 
-    def _expect(self, births: Ints) -> None:
+    def _expect(self, births: Records) -> None:
         self.state = with_room(self.state, len(births))
         self._births = births
         self._clock["next_birth"] = 0

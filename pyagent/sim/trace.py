@@ -2,8 +2,8 @@
 
 from dataclasses import dataclass, field
 
-from pyagent.sim.policy import Observation
-from pyagent.sim.state import FATES
+from pyagent.policy import Observation
+from pyagent.policy.records import FATES
 
 
 @dataclass

@@ -1,0 +1,355 @@
+#include "pyagent-controller.h"
+
+#include "pyagent-routing.h"
+
+#include "ns3/log.h"
+
+#include <utility>
+
+namespace ns3::pyagent
+{
+
+NS_LOG_COMPONENT_DEFINE("PyagentController");
+NS_OBJECT_ENSURE_REGISTERED(Controller);
+
+namespace
+{
+
+constexpr int32_t READING_SLOTS = 16; // between readings of rates, delays and buffers
+
+/** One limit as large as the port's queue disc and device queue together. */
+QueueSize
+WholeBuffer(const Port& port)
+{
+    const PropertiesRow row = port.ReadProperties(0);
+    const double bytes = row.bufferBytes + row.bufferPackets * port.device->GetMtu();
+    return row.bufferBytes > 0
+               ? QueueSize(QueueSizeUnit::BYTES, std::min(bytes, 2e9))
+               : QueueSize(QueueSizeUnit::PACKETS, std::min(row.bufferPackets, 2e9));
+}
+
+} // namespace
+
+TypeId
+Controller::GetTypeId()
+{
+    static TypeId tid = TypeId("ns3::pyagent::Controller")
+                            .SetParent<Object>()
+                            .SetGroupName("Pyagent")
+                            .AddConstructor<Controller>()
+                            .AddAttribute("Slot",
+                                          "The time between observations",
+                                          TimeValue(MilliSeconds(1)),
+                                          MakeTimeAccessor(&Controller::SetSlot),
+                                          MakeTimeChecker())
+                            .AddAttribute("Warmup",
+                                          "Packets that are born earlier do not count",
+                                          TimeValue(Time(0)),
+                                          MakeTimeAccessor(&Controller::m_warmup),
+                                          MakeTimeChecker())
+                            .AddTraceSource("Exchange",
+                                            "The agent has answered this slot's observation",
+                                            MakeTraceSourceAccessor(&Controller::m_exchangeTrace),
+                                            "ns3::pyagent::Controller::ExchangeCallback");
+    return tid;
+}
+
+Controller::Controller(const NodeContainer& first)
+    : m_map(first),
+      m_ledger(CreateObject<Ledger>(m_map, m_clock)),
+      m_forwarding(m_map, m_clock, *m_ledger),
+      m_isChosen(m_map.routers.size(), true),
+      m_discs(m_map.ports.size()),
+      m_isUp(m_map.ports.size() / 2, true)
+{
+}
+
+void
+Controller::SetSlot(Time length)
+{
+    m_clock.length = Max(length, TimeStep(1));
+}
+
+void
+Controller::Choose(const NodeContainer& nodes)
+{
+    m_isChosen.assign(m_isChosen.size(), false);
+    for (auto node = nodes.Begin(); node != nodes.End(); ++node)
+    {
+        if (const int32_t router = m_map.RouterOf(*node); router != NONE)
+        {
+            m_isChosen[router] = true;
+        }
+    }
+}
+
+void
+Controller::Start(Agent agent)
+{
+    m_agent = std::move(agent);
+    m_ledger->countFrom = m_warmup;
+    for (const Port& port : m_map.ports)
+    {
+        m_properties.push_back(port.ReadProperties(m_properties.size()));
+    }
+    m_clock.onNewSlot = [this] { BeginSlot(); };
+}
+
+void
+Controller::BeginSlot()
+{
+    if (!m_agent)
+    {
+        return;
+    }
+    PollLinks();
+    const int32_t slot = m_clock.GetSlot();
+    if (slot < m_nextExchange && m_linkChanges.empty())
+    {
+        return;
+    }
+    Fields observation = Observe();
+    const int32_t dropped = m_ledger->Report(observation);
+    std::optional<Fields> action = m_agent(std::move(observation), -dropped, false);
+    if (action && action->TakeOne<int32_t>("list_queues"))
+    {
+        // The agent needs the list before it can answer, and from now on in each observation.
+        m_listsQueues = true;
+        m_map.TrackInputs();
+        Fields list;
+        list.Put("queued", m_ledger->ListQueued());
+        action = m_agent(std::move(list), 0, false);
+    }
+    if (!action)
+    {
+        NS_LOG_INFO("the agent stops the simulation in slot " << slot);
+        m_agent = nullptr;
+        Simulator::Stop();
+        return;
+    }
+    Act(*action);
+    m_exchangeTrace(slot);
+}
+
+void
+Controller::PollLinks()
+{
+    for (int32_t link = 0; link < static_cast<int32_t>(m_isUp.size()); ++link)
+    {
+        if (const bool up = m_map.IsUp(2 * link); up != m_isUp[link])
+        {
+            m_isUp[link] = up;
+            m_linkChanges.push_back({m_clock.GetSlot(), link, up});
+        }
+    }
+}
+
+Fields
+Controller::Observe()
+{
+    Fields observation;
+    observation.ints["slot"] = {m_clock.GetSlot()};
+    std::vector<PortRow> ports;
+    std::vector<PropertiesRow> changed;
+    const bool reads = m_clock.GetSlot() >= m_nextReading;
+    for (int32_t number = 0; number < static_cast<int32_t>(m_map.ports.size()); ++number)
+    {
+        const Port& port = m_map.ports[number];
+        const int32_t served = m_discs[number] ? m_discs[number]->GetServed() : NONE;
+        ports.push_back({m_isUp[number / 2], port.GetBacklog(), served});
+        if (!reads)
+        {
+            continue;
+        }
+        if (const PropertiesRow now = port.ReadProperties(number);
+            std::memcmp(&now, &m_properties[number], sizeof(now)) != 0)
+        {
+            changed.push_back(m_properties[number] = now);
+        }
+    }
+    m_nextReading = reads ? m_clock.GetSlot() + READING_SLOTS : m_nextReading;
+    observation.Put("ports", ports);
+    if (!changed.empty())
+    {
+        observation.Put("properties", changed);
+    }
+    if (!m_linkChanges.empty())
+    {
+        observation.PutAndClear("link_changes", m_linkChanges);
+    }
+    if (m_listsQueues)
+    {
+        observation.Put("queued", m_ledger->ListQueued());
+    }
+    return observation;
+}
+
+void
+Controller::Act(Fields& action)
+{
+    const bool wasRouting = m_forwarding.IsActive();
+    m_forwarding.Act(action);
+    if (!wasRouting && m_forwarding.IsActive())
+    {
+        InstallRouting();
+    }
+    if (const auto discipline = action.TakeOne<int32_t>("discipline"))
+    {
+        Require(IsIndex(*discipline, PRIORITIES + 1), "'discipline' names none");
+        InstallQueueDiscs(static_cast<Discipline>(*discipline));
+    }
+    SetPriorities(action.Take<PriorityRow>("priorities"));
+    const int32_t slots = action.TakeOne<int32_t>("slots").value_or(1);
+    Require(slots > 0, "'slots' is one number above 0");
+    m_nextExchange = int64_t{m_clock.GetSlot()} + slots;
+    action.RequireAllTaken();
+}
+
+void
+Controller::InstallRouting()
+{
+    for (int32_t router = 0; router < static_cast<int32_t>(m_map.routers.size()); ++router)
+    {
+        const Ptr<Ipv4L3Protocol> ipv4 = m_map.routers[router].ipv4;
+        if (!ipv4 || !m_isChosen[router])
+        {
+            continue;
+        }
+        auto onChange = [this, router] {
+            if (m_agent)
+            {
+                m_map.ReadAddresses(router);
+                m_clock.Notice();
+                PollLinks();
+            }
+        };
+        const auto native = ipv4->GetRoutingProtocol();
+        ipv4->SetRoutingProtocol(
+            CreateObject<AgentRouting>(m_forwarding, router, native, onChange));
+    }
+}
+
+void
+Controller::InstallQueueDiscs(Discipline discipline)
+{
+    for (size_t number = 0; number < m_map.ports.size(); ++number)
+    {
+        const Port& port = m_map.ports[number];
+        const bool isBridged = port.device != port.interface->GetDevice();
+        if (!m_discs[number] && port.sends && !isBridged && m_isChosen[port.origin])
+        {
+            auto disc = CreateObject<PortQueueDisc>();
+            disc->SetMaxSize(WholeBuffer(port));
+            Install(number, disc);
+            // The buffer is as large as before, though the device's queue now stays empty.
+            m_properties[number] = port.ReadProperties(number);
+        }
+        if (m_discs[number])
+        {
+            m_discs[number]->SetDiscipline(discipline);
+        }
+    }
+}
+
+void
+Controller::Install(int32_t number, Ptr<PortQueueDisc> disc)
+{
+    Port& port = m_map.ports[number];
+    m_map.TrackInputs();
+    disc->FeedSingly(port.device);
+    port.SetQueueDisc(disc);
+    m_ledger->Watch(disc, port.origin);
+    m_discs[number] = disc;
+}
+
+void
+Controller::SetPriorities(const std::vector<PriorityRow>& rows)
+{
+    if (rows.empty() && !m_hasPriorities)
+    {
+        return;
+    }
+    m_hasPriorities = !rows.empty();
+    std::vector<Ints> byPort(m_discs.size());
+    for (const PriorityRow& row : rows)
+    {
+        Require(
+            IsIndex(row.port, m_discs.size()) &&
+                IsIndex(row.input, m_map.routers[m_map.ports[row.port].origin].ports.size() + 1),
+            "a priority names no queue");
+        byPort[row.port].push_back(row.input);
+    }
+    for (size_t port = 0; port < m_discs.size(); ++port)
+    {
+        if (m_discs[port])
+        {
+            m_discs[port]->SetPriorities(byPort[port]);
+        }
+    }
+}
+
+void
+Controller::Finish()
+{
+    // The clock stays at the last slot in which a packet moved.
+    m_clock.isDriven = true;
+    m_nextReading = INT64_MAX;
+    Fields observation = Observe();
+    m_ledger->Close(observation);
+    // A trace file is written out only when the last pointer to its device has gone.
+    m_discs.clear();
+    m_map.Release();
+    if (const Agent agent = std::exchange(m_agent, nullptr))
+    {
+        agent(std::move(observation), 0, true);
+    }
+}
+
+DictSpace
+Controller::ObservationSpace(size_t routers, size_t ports, size_t most)
+{
+    return {SpaceOf<int32_t>("slot", 1),
+            SpaceOf<PortRow>("ports", ports),
+            SpaceOf<double>("use", ports),
+            SpaceOf<RouterRow>("routers", routers),
+            SpaceOf<FinishedRow>("finished", most),
+            SpaceOf<double>("latencies", most),
+            SpaceOf<QueuedRow>("queued", most),
+            SpaceOf<BirthsRow>("births", most),
+            SpaceOf<LinkChangeRow>("link_changes", ports),
+            SpaceOf<PropertiesRow>("properties", ports),
+            SpaceOf<double>("busy", ports),
+            SpaceOf<EndingRow>("ending", 1)};
+}
+
+DictSpace
+Controller::ActionSpace(size_t routers, size_t ports)
+{
+    return {SpaceOf<TableRow>("table", 1),
+            SpaceOf<int32_t>("cells", ports * routers),
+            SpaceOf<double>("weights", ports * routers),
+            SpaceOf<int32_t>("discipline", 1),
+            SpaceOf<PriorityRow>("priorities", ports * routers),
+            SpaceOf<int32_t>("list_queues", 1),
+            SpaceOf<int32_t>("slots", 1)};
+}
+
+NetworkMap&
+Controller::GetMap()
+{
+    return m_map;
+}
+
+SlotClock&
+Controller::GetClock()
+{
+    return m_clock;
+}
+
+Ledger&
+Controller::GetLedger()
+{
+    return *m_ledger;
+}
+
+} // namespace ns3::pyagent

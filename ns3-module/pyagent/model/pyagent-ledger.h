@@ -1,0 +1,95 @@
+#pragma once
+
+#include "pyagent-journey.h"
+#include "pyagent-network-map.h"
+#include "pyagent-slot-clock.h"
+
+#include "ns3/traced-callback.h"
+
+namespace ns3::pyagent
+{
+
+/**
+ * Follows every unicast IPv4 packet through ns-3's trace sources, and changes nothing but a tag.
+ *
+ * It counts those that carry data: not TCP's bare acknowledgements, nor ICMP's errors. Each such
+ * packet is delivered, dropped or in flight, and only one of these.
+ */
+class Ledger : public Object
+{
+  public:
+    static TypeId GetTypeId();
+
+    using SentCallback = void (*)(Journey&, const Ipv4Header&, const Packet&);
+    using FinishedCallback = void (*)(const Journey&, Fate);
+
+    /** Connect to all nodes. The map and the clock must outlive the simulation. */
+    Ledger(NetworkMap& map, SlotClock& clock);
+
+    /** Count the drops of a queue disc that was installed since. */
+    void Watch(Ptr<QueueDisc> disc, int32_t router);
+    Journey* Find(const Packet& packet);
+    /** End the journeys of all packets that wait for this link, or are crossing it. */
+    void DropAllOn(int32_t link);
+    /** Packets that carry data, including those born in the warm-up. */
+    int64_t GetInFlight() const;
+
+    /** Add what has happened since the last call. \return the packets dropped in that time. */
+    int32_t Report(Fields& observation);
+    /** The packets that wait, by port and in order of joining. */
+    std::vector<QueuedRow> ListQueued() const;
+    /** Count as lost what has not been seen for long, add the totals, and stop counting. */
+    void Close(Fields& observation);
+
+    Time countFrom;
+    Time countUntil = Time::Max();
+    bool reportsBirths = false;
+
+  private:
+    /** How long a port has been sending. */
+    struct Activity
+    {
+        std::optional<Time> since; //!< while it sends
+        Time unreported;
+        Time counted;
+    };
+
+    void WatchNode(Ptr<Node> node);
+    void WatchDevice(Ptr<NetDevice> device, int32_t router);
+    void WatchPort(int32_t port);
+
+    void NoteSending(const Ipv4L3Protocol& ipv4,
+                     int32_t router,
+                     const Ipv4Header& header,
+                     Ptr<const Packet> packet,
+                     uint32_t interface);
+    void NoteBirth(const Journey& journey, uint32_t bytes);
+    void NoteLeaving(Journey& journey,
+                     const Ipv4L3Protocol& ipv4,
+                     int32_t router,
+                     uint32_t interface);
+    void NoteDelivery(int32_t router, const Ipv4Header& header, Ptr<const Packet> packet);
+    void NoteDrop(int32_t router, const Packet& packet, Fate fate);
+    void AddSendingTime(Activity& activity);
+    void Finish(Journey& journey, Fate fate);
+
+    NetworkMap& m_map;
+    SlotClock& m_clock;
+    const int32_t m_elsewhere; //!< the number of every router outside the map
+    Journeys m_journeys;
+    bool m_isClosed = false;
+    int64_t m_inFlight = 0;
+    uint64_t m_joined = 0;
+    std::vector<RouterRow> m_routers;
+    std::vector<Activity> m_activities;
+    std::vector<FinishedRow> m_finished;
+    Reals m_latencies;
+    std::unordered_map<int64_t, BirthsRow> m_births;
+    EndingRow m_ending{0, 0, 0, NONE, 0};
+    Time m_lastReport;
+
+    TracedCallback<Journey&, const Ipv4Header&, const Packet&> m_sentTrace;
+    TracedCallback<const Journey&, Fate> m_finishedTrace;
+};
+
+} // namespace ns3::pyagent

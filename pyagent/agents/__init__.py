@@ -1,0 +1,1 @@
+"""Routers and schedulers that learn."""

@@ -1,0 +1,243 @@
+"""How Ding's routers decide.
+
+A state is (V, D, B, O): each source's new packets, each router's held packets and free buffer, and
+the task's size at its router's place. There is an output for each port. training.py has
+Algorithms 1 and 2.
+"""
+
+from typing import Any, ClassVar, NamedTuple
+
+import numpy as np
+from pydantic import Field
+
+from pyagent import limits
+from pyagent.arrays import Floats, Ints, Records
+from pyagent.jit import inline, kernel
+from pyagent.learning.forward import forward, initial_weights, parameter_count, workspace
+from pyagent.learning.learner import Learner
+from pyagent.learning.recipe import DqnRecipe, Recipe
+from pyagent.policy import Observation, Router
+from pyagent.policy.records import NO_ROUTE, NONE
+from pyagent.scenario.model import Scenario
+
+
+class DingRecipe(DqnRecipe):
+    decisions: int = Field(6000, ge=1, description="in a round, on a network like ding9")
+    networks: int = Field(
+        1, ge=1, description="most episodes in a round; the mock runs them at once"
+    )
+    decisions_per_update: int = Field(1, ge=1, description="1 updates only the deciding network")
+    masked: bool = Field(False, description="choose only among the router's own ports")
+    greedy: float = Field(0.9, ge=0, le=1, description="share of greedy actions, at the start")
+    final_greedy: float | None = Field(None, ge=0, le=1, description="at the end, if it changes")
+    penalty: float = Field(-20.0, lt=0, description="reward for a drop or an invalid action")
+    target_updates: int = Field(200, ge=1, description="updates between copies to the target")
+
+
+PAPER = DingRecipe(rounds=10, slots=1000, keep_best=False)
+FAST = DingRecipe(
+    rounds=12,
+    slots=40,
+    validation_slots=5000,
+    decisions=15_000,
+    networks=128,
+    decisions_per_update=192,
+    masked=True,
+    greedy=0.6,
+    final_greedy=0.99,
+    batch=256,
+    learning_rate=0.01,
+    final_rate=0.01,
+    target_updates=4,
+)
+
+
+class Model(NamedTuple):
+    weights: Floats
+    sizes: Ints
+    work: Floats
+    class_of: Ints
+    """[source, destination] the network that decides, or NONE."""
+    sources: Ints
+    router_ports: Ints
+    size_unit: float
+
+
+class Decisions(NamedTuple):
+    """[task, ...] for one slot."""
+
+    states: Floats
+    """Or one row, used again for each task, where they are not kept."""
+    tried: Ints
+    """The first choice, which may be another router's port."""
+    ports: Ints
+    hops: Ints
+
+
+class DingRouter(Router, Learner):
+    recipes: ClassVar = {"fast": FAST, "paper": PAPER}
+    recipe: DingRecipe
+
+    def __init__(self, scenario: Scenario, recipe: Recipe | None = None) -> None:
+        Learner.__init__(self, scenario, recipe)
+        network = self.network
+        self._pairs = scenario.traffic.pairs()
+        source, destination = self._pairs.T
+        keys, classes = np.unique(self.key(source, destination), return_inverse=True)
+        class_of = np.full((network.routers, network.routers), NONE, np.int32)
+        class_of[source, destination] = classes
+        if not self.by_source:
+            class_of[:] = class_of.max(axis=0)
+        sources = np.unique(source).astype(np.int32)
+        sizes = np.array([len(sources) + 3 * network.routers, *self.recipe.hidden, network.ports])
+        count = parameter_count(sizes)
+        limits.check(
+            f"parameters in {len(keys):,} networks", len(keys) * count, limits.MAX_PARAMETERS
+        )
+        self.weights = np.zeros((len(keys), count), np.float32)
+        # A checkpoint must decide alike at any load, so O's unit does not depend on the load.
+        bursts = scenario.traffic.burst.any() or (scenario.traffic.arrivals[:, 3] > 1).any()
+        unit = float(np.median(network.buffer)) / 3 if bursts else 1.0
+        self.model = Model(
+            self.weights, sizes, workspace(sizes), class_of, sources, network.router_ports, unit
+        )
+        self._scratch = np.empty((1, sizes[0]), np.float32)
+
+    def key(self, source: Ints, destination: Ints) -> Ints:
+        """Tasks with the same key share a network."""
+        raise NotImplementedError
+
+    def initialise(self, random: np.random.Generator) -> None:
+        self.weights[:] = initial_weights(self.model.sizes, len(self.weights), random)
+
+    def fits(self) -> dict[str, Any]:
+        pairs = self._pairs if self.by_source else np.unique(self._pairs[:, 1])
+        return super().fits() | {
+            "sources": self.model.sources.tolist(),
+            "destinations": pairs.tolist(),
+            "sizes of tasks": self.model.size_unit,
+        }
+
+    def route(self, observation: Observation) -> Ints:
+        return self._greedy_hops(observation, projects=True)
+
+    def probe(self, observation: Observation) -> Ints:
+        return self._greedy_hops(observation, projects=False)
+
+    def _greedy_hops(self, observation: Observation, projects: bool) -> Ints:
+        count, held = len(observation.tasks), self.held(observation)
+        decisions = Decisions(self._scratch, *np.empty((3, count), np.int32))
+        self.decide(observation, held, 0, count, _GREEDY, True, decisions, projects)
+        return decisions.hops
+
+    def held(self, observation: Observation) -> Ints:
+        """[net, router] D as the controller knows it when the slot's decisions begin."""
+        return np.array(observation.known_routers["used"], order="C")
+
+    def decide(
+        self,
+        observation: Observation,
+        held: Ints,
+        start: int,
+        stop: int,
+        explore: Floats,
+        masked: bool,
+        decisions: Decisions,
+        projects: bool = True,
+    ) -> None:
+        """Decide for a range of tasks in turn, moving each one's packets in `held`.
+
+        Where `explore` [task] is in [0, 1), it picks the action in place of the network.
+        """
+        seen = observation.ports, observation.routers, observation.known_routers
+        _decide(
+            self.model,
+            observation.tasks,
+            *seen,
+            held,
+            projects,
+            start,
+            stop,
+            explore,
+            masked,
+            decisions,
+        )
+
+
+_GREEDY = np.empty(0)
+
+
+@kernel
+def _decide(
+    model: Model,
+    tasks: Records,
+    ports: Records,
+    routers: Records,
+    known: Records,
+    held: Ints,
+    projects: bool,
+    start: int,
+    stop: int,
+    explore: Floats,
+    masked: bool,
+    decisions: Decisions,
+) -> None:
+    for at in range(start, stop):
+        task = tasks[at]
+        net, class_ = task.net, model.class_of[task.source, task.destination]
+        state = decisions.states[at % len(decisions.states)]
+        _fill_state(model, task, routers[net], known[net], held[net], state)
+        forward(model.weights[max(class_, 0)], model.sizes, state, model.work)
+        values = model.work[-1, : model.sizes[-1]]
+        own = model.router_ports[task.router]
+        best, valid = NONE, 0
+        for port in own:
+            if port >= 0 and ports[net, port].up and class_ != NONE:
+                valid += 1
+                if best == NONE or values[port] > values[best]:
+                    best = port
+
+        draw = explore[at] if len(explore) else -1.0
+        tried = best
+        if not masked:
+            tried = int(draw * len(values)) if draw >= 0 else int(values.argmax())
+        elif draw >= 0 and valid:
+            tried = _nth_valid(own, ports[net], int(draw * valid))
+        is_valid = (
+            tried != NONE and ports[net, tried].origin == task.router and ports[net, tried].up
+        )
+        port = tried if is_valid else best
+
+        decisions.tried[at], decisions.ports[at] = tried, port
+        decisions.hops[at] = hop = NO_ROUTE if port == NONE else ports[net, port].target
+        if projects:
+            held[net, task.router] -= task.size
+            if hop != NO_ROUTE and hop != task.destination:
+                held[net, hop] += task.size
+
+
+@inline
+def _fill_state(
+    model: Model, task: Any, routers: Records, known: Records, held: Ints, state: Floats
+) -> None:
+    """V, D and B are shares of the router's buffer. A router knows itself without delay."""
+    for at, source in enumerate(model.sources):
+        router = routers[source] if source == task.router else known[source]
+        state[at] = np.float32(router.born) / np.float32(router.buffer)
+    first, count = len(model.sources), len(routers)
+    for index, router in enumerate(routers):
+        packets = held[index] + (router.used - known[index].used if index == task.router else 0)
+        share = np.float32(packets) / np.float32(router.buffer)
+        state[first + index], state[first + count + index] = share, 1 - share
+        state[first + 2 * count + index] = 0
+    state[first + 2 * count + task.router] = task.size / model.size_unit
+
+
+@inline
+def _nth_valid(own: Ints, ports: Records, place: int) -> int:
+    for port in own:
+        if port >= 0 and ports[port].up:
+            if place == 0:
+                return int(port)
+            place -= 1
+    return NONE

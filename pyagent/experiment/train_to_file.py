@@ -1,0 +1,93 @@
+"""Train one learner into a checkpoint file, in a way that can be resumed."""
+
+import contextlib
+import logging
+from collections.abc import Iterator, Mapping
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from pyagent.agents.graph_rl import training as graph_rl
+from pyagent.agents.graph_rl.router import GraphRl
+from pyagent.errors import InputError
+from pyagent.experiment.registry import Spec, default_policy
+from pyagent.experiment.workers import core_count, local_workers
+from pyagent.files import exclusive
+from pyagent.learning import checkpoint
+from pyagent.learning.learner import Learner
+from pyagent.learning.training import Training
+from pyagent.policy import Router, Scheduler
+from pyagent.scenario.generated import generated_scenario
+from pyagent.scenario.model import Scenario
+from pyagent.sim.loop import Progress
+
+log = logging.getLogger(__name__)
+
+
+def plan_training(
+    scenario: Scenario,
+    router: str | None,
+    scheduler: str | None,
+    seed: int = 1,
+    backend: str = "mock",
+    recipe: str = "fast",
+    settings: Mapping[str, Any] | None = None,
+) -> Training:
+    """The scheduler learns if one is given, and otherwise the router."""
+    if not (router or scheduler):
+        raise InputError("name a router or a scheduler to train")
+    routing = Spec.parse(router, Router) if router else default_policy(Router)
+    scheduling = Spec.parse(scheduler, Scheduler) if scheduler else default_policy(Scheduler)
+    trainee, partner = (scheduling, routing) if scheduler else (routing, scheduling)
+    kind = trainee.kind()
+    if not issubclass(kind, Learner):
+        raise InputError(f"{trainee.name} learns nothing; run it with `pyagent compare`")
+    if partner.needs_training():
+        raise InputError(f"train {partner.name} first, and give it as {partner.name}=FILE")
+    kind.check(scenario)
+    learner = kind(scenario, trainee.recipe(recipe, {}).changed(settings or {}))
+    training = Training(trainee.name, learner, partner.ready(scenario), seed, backend)
+    if saved := trainee.checkpoint():
+        training.start_from(saved)
+    return training
+
+
+def train_to_file(
+    training: Training, out: Path, resume: bool, overwrite: bool, progress: Progress | None = None
+) -> None:
+    snapshot = out.with_name(f"{out.name}.resume")
+    with _claimed(out, overwrite):
+        if resume and snapshot.exists():
+            training.resume(snapshot)
+            log.info("resuming after round %d", len(training.curve))
+        elif resume:
+            log.info("%s does not exist, so training starts from the beginning", snapshot)
+        elif snapshot.exists() and not overwrite:
+            raise InputError(f"{snapshot}: an unfinished training; add --resume, or --overwrite")
+        training.run(progress, snapshot)
+        checkpoint.save(out, training.name, training.learner, curve=training.curve)
+        snapshot.unlink(missing_ok=True)
+
+
+def pretrain_to_file(
+    out: Path, generations: int | None, workers: int | None, overwrite: bool, progress: Progress
+) -> None:
+    """graph-rl from nothing. The result does not depend on the number of workers."""
+    generations = generations or graph_rl.GENERATIONS
+    router = GraphRl(generated_scenario(0))
+    router.initialise(np.random.default_rng(0))
+    with _claimed(out, overwrite), local_workers(workers or core_count()) as pool:
+        for generation in graph_rl.pretrain(router.weights, pool, generations):
+            progress(generation / generations)
+        checkpoint.save(out, "graph-rl", router, generations=generations)
+
+
+@contextlib.contextmanager
+def _claimed(out: Path, overwrite: bool) -> Iterator[None]:
+    if out.is_dir():
+        raise InputError(f"{out}: this is a folder; name the checkpoint's file")
+    with exclusive(out, out.with_name(f".{out.name}.lock")):
+        if out.exists() and not overwrite:
+            raise InputError(f"{out}: it exists; choose another name, or add --overwrite")
+        yield

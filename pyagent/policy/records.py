@@ -1,0 +1,67 @@
+"""The records that a policy reads. `net` is a network's place in the batch."""
+
+import enum
+
+import numpy as np
+
+from pyagent import wire
+
+NONE = -1
+NO_ROUTE = -1
+"""As a next hop: drop the task."""
+OSPF = -2
+"""As a next hop: leave the choice to OSPF."""
+
+FATES = wire.FATES
+DELIVERED, BUFFER_FULL, HOP_LIMIT, UNROUTED, LINK_DOWN = map(
+    FATES.index, ("delivered", "buffer_full", "hop_limit", "no_route", "link_down")
+)
+
+
+class Ask(enum.IntEnum):
+    """When a port asks the scheduler which queue to serve."""
+
+    WHEN_IT_MATTERS = 0
+    """Several queues hold packets, and not all of those will leave in this slot."""
+    WHEN_SEVERAL = 1
+    ALWAYS = 2
+
+
+def record(ints: str = "", longs: str = "", floats: str = "") -> np.dtype[np.void]:
+    fields = ((ints, np.int32), (longs, np.int64), (floats, np.float64))
+    return np.dtype([(name, kind) for names, kind in fields for name in names.split()], align=True)
+
+
+TASK = record(
+    "net number source destination size birth hops router input"  # what policies read
+    " handle"  # its place in State.tasks, which is used again after it has finished
+    " port unsent behind"  # while queued: `behind` is the next task at the port
+)
+FINISHED = record(
+    "net number source destination size birth hops router handle slot fate", floats="latency"
+)
+_PORT_FIELDS = (
+    "origin target delay up"
+    " backlog"  # packets not yet sent
+    " served"  # the input served last
+    " room"  # packets that it may yet send in this slot
+    " far_input first last sending"
+)
+# `sent` is packets in the last slot, and `carried` packets in the slots that count.
+PORT = record(f"{_PORT_FIELDS} capacity sent", longs="carried")
+EXACT_PORT = record(_PORT_FIELDS, floats="capacity sent carried")
+"""In place of PORT where the network's rates are not rounded."""
+ROUTER = record(
+    "buffer used born"  # packets, in this slot
+    " dropped"  # packets, for any reason, since the last observation
+    " refused",  # those of them that found the buffer full
+    longs="generated",  # packets, in the slots that count
+)
+QUEUE = record(
+    "packets"
+    " head"  # the head task's number
+    " joined"  # its place in the order in which tasks joined the port
+    " size age destination head_estimate"  # of the head task
+    " estimate"  # the largest estimated latency in the queue
+    " worst worst_destination worst_age"  # of the task that has it
+)

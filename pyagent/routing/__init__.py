@@ -1,1 +1,0 @@
-"""Routers: each gives every task its next hop."""

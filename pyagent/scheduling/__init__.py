@@ -1,1 +1,0 @@
-"""Schedulers: each picks the queue that a port serves next."""

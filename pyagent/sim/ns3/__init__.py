@@ -1,0 +1,1 @@
+"""ns-3: find it, build for it, launch it and talk to it."""

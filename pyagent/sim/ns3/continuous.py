@@ -1,0 +1,230 @@
+"""Continuous timing: the agent's side of the ns-3 module's Controller.
+
+It is the same for a scenario file and for a user's script; only the start of an episode differs.
+"""
+
+from abc import abstractmethod
+from collections.abc import Sequence
+
+import numpy as np
+
+from pyagent import wire
+from pyagent.arrays import Floats, Ints, Records
+from pyagent.bridge.connection import Connection
+from pyagent.errors import RunError
+from pyagent.jit import kernel
+from pyagent.policy import Choices, Router, Scheduler, Table, TableRouter
+from pyagent.policy.answers import checked
+from pyagent.policy.probing import as_table_router
+from pyagent.policy.records import FATES, FINISHED, TASK
+from pyagent.policy.routers import checked_weights
+from pyagent.policy.schedulers import Discipline
+from pyagent.scenario.model import nearest
+from pyagent.sim.ns3.program import Report
+from pyagent.sim.queues import append
+from pyagent.sim.simulator import Ending, Simulator
+from pyagent.sim.state import idle_ports, idle_routers
+
+UNATTENDED_SLOTS = 200
+_NO_TASKS = np.empty(0, TASK)
+_YES = np.ones(1, np.int32)
+
+
+class Continuous(Simulator):
+    connection: Connection
+    _queued: Ints | None
+
+    @abstractmethod
+    def _start(self, seed: int, router: Router, scheduler: Scheduler) -> Report:
+        """Begin an episode, and return its first observation."""
+
+    @abstractmethod
+    def _needs_table(self, router: Router) -> bool: ...
+
+    def _reset(self, seeds: Sequence[int], router: Router, scheduler: Scheduler) -> None:
+        (self._seed,) = seeds
+        self._ports, self._routers = idle_ports(self.network, 1), idle_routers(self.network, 1)
+        self._begin(self._ports, self._routers)
+        self._filler: TableRouter | None = (
+            as_table_router(router) if self._needs_table(router) else None
+        )
+        self._table: Table | None = None
+        self._weights: Floats = np.empty(0, np.float32)
+        self._first_action: Report = {}
+        self._read(self._start(self._seed, router, scheduler), over=False)
+
+    def step(self, router: Router, scheduler: Scheduler) -> None:
+        action, self._first_action = self._first_action, {}
+        if self._filler and (table := self._filler.table(self.observation)) is not self._table:
+            action |= self._changes_to(table)
+        if scheduler.discipline == Discipline.PRIORITIES:
+            action["priorities"] = self._priorities(scheduler)
+        elif not self._table or self._table.is_static:
+            # ns-3 asks sooner if a link changes.
+            slots = UNATTENDED_SLOTS
+            if self._convergences_due:
+                slots = min(slots, self._convergences_due[0][0] - self.observation.slot)
+            action["slots"] = np.array([slots], np.int32)
+        step = self.connection.exchange(action)
+        self._read(step.observation, step.game_over)
+
+    def ending(self) -> Ending:
+        return self._ending
+
+    def _changes_to(self, table: Table) -> Report:
+        weights, action = checked_weights(table, self.network), {}
+        if (
+            not self._table
+            or table.split != self._table.split
+            or weights.size != self._weights.size
+        ):
+            settings = {"by_source": weights.ndim == 3, "split": table.split, "salt": self._seed}
+            action["table"] = wire.box(wire.TABLE, **settings)
+            self._weights = np.zeros(weights.size, np.float32)
+        self._table, weights = table, weights.ravel()
+        if len(cells := np.flatnonzero(weights != self._weights)):
+            self._weights[cells] = changed = weights[cells]
+            action |= {"cells": cells.astype(np.int32), "weights": changed}
+        return action
+
+    def _priorities(self, scheduler: Scheduler) -> Ints:
+        """Each port's queues that hold packets, the best first."""
+        queued = self._listed_queues()
+        ports, choice_of = np.unique(queued["port"], return_inverse=True)
+        if not len(ports):
+            return np.empty(0, np.int32)
+        observation, queues = self.observation, self._empty_queues(len(ports))
+        _describe(queued, choice_of, observation.slot, self._ports[0], self._least_delay, queues)
+        choices = Choices(observation, np.zeros_like(ports), ports, queues)
+        scores = checked(scheduler.score(choices), queues.shape, "scheduler")
+        choice, input_ = np.nonzero(queues["packets"])
+        if np.isnan(held := scores[choice, input_].astype(float)).any():
+            raise RunError("the scheduler returned NaN for a queue")
+        order = np.lexsort((queues["head"][choice, input_], -held))
+        return wire.box(wire.PRIORITY, port=ports[choice[order]], input=input_[order])
+
+    def _held(self) -> Ints:
+        network, queued = self.network, self._listed_queues()
+        held = np.zeros((1, network.routers, network.routers), np.int32)
+        np.add.at(held[0], (network.origin[queued["port"]], queued["destination"]), 1)
+        return held
+
+    def _listed_queues(self) -> Records:
+        """By port, in order of joining. Once ns-3 has been asked, it lists them in each report."""
+        if self._queued is None:
+            report = (
+                {} if self.over else self.connection.exchange({"list_queues": _YES}).observation
+            )
+            self._queued = report.get("queued", np.empty(0, np.int32))
+        queued, network = self._queued.view(wire.QUEUED), self.network
+        limits = {
+            "port": network.ports,
+            "input": network.router_ports.shape[1] + 1,
+            "destination": network.routers,
+        }
+        if len(queued) and (
+            self._queued.min() < 0
+            or any(queued[name].max() >= most for name, most in limits.items())
+        ):
+            raise self.connection.failure("reported a queued packet that cannot be")
+        return queued
+
+    def _read(self, report: Report, over: bool) -> None:
+        try:
+            slot, rows = int(report["slot"][0]), wire.rows(report["finished"], wire.FINISHED)
+            if "properties" in report:
+                self._change_properties(wire.rows(report["properties"], wire.PROPERTIES))
+            if "link_changes" in report:
+                for change in wire.rows(report["link_changes"], wire.LINK_CHANGE)["slot"].tolist():
+                    self._expect_convergence(change, 0)
+            finished = np.empty(len(rows), FINISHED)
+            ports, routers = (
+                wire.rows(report["ports"], wire.PORT),
+                wire.rows(report["routers"], wire.ROUTER),
+            )
+            if not (
+                _read_state(ports, report["use"], routers, self._ports, self._routers)
+                and _read_finished(rows, report["latencies"], self.network.routers, finished)
+            ):
+                raise ValueError("a number that cannot be")
+            if over:
+                self._ending = self._read_ending(report)
+        except (ValueError, LookupError, TypeError) as error:
+            raise self.connection.failure(f"sent an ill-formed report ({error})") from None
+        self._queued = report.get("queued")
+        self._converge(slot)
+        self._observe(slot, _NO_TASKS, finished)
+        self.over = over
+
+    def _change_properties(self, rows: Records) -> None:
+        network, ports, at = self.network, self._ports[0], rows["port"].astype(int)
+        packet_bits = 8 * network.packet_bytes
+        ports["capacity"][at] = (
+            np.maximum(1, rows["bits_per_second"]) * network.slot_seconds / packet_bits
+        )
+        ports["delay"][at] = nearest(rows["delay_seconds"] / network.slot_seconds)
+
+    def _read_ending(self, report: Report) -> Ending:
+        (ending,) = wire.rows(report["ending"], wire.ENDING)
+        self._ports["carried"] = report["busy"] * self.network.capacity
+        return Ending(
+            np.array([ending["in_flight"]], np.int64),
+            self._measured_slots(ending),
+            wire.rows(report.get("transfers", np.empty(0)), wire.TRANSFER),
+            int(ending["generated"]),
+        )
+
+    def _measured_slots(self, ending: Records) -> float:
+        return self.scenario.slots
+
+
+@kernel
+def _read_state(
+    port_rows: Records, use: Floats, router_rows: Records, ports: Records, routers: Records
+) -> bool:
+    if not (len(port_rows) == len(use) == ports.size and len(router_rows) == routers.size):
+        return False
+    for at, row in enumerate(port_rows):
+        port = ports[0, at]
+        port.up, port.backlog, port.served = row.up, row.backlog, row.served
+        port.sent = use[at] * port.capacity
+    for at, counts in enumerate(router_rows):
+        router = routers[0, at]
+        router.used, router.born = counts.used, counts.born
+        router.dropped, router.refused = counts.dropped, counts.refused
+        router.generated += counts.generated
+    return True
+
+
+_FATES = len(FATES)
+
+
+@kernel
+def _read_finished(rows: Records, latencies: Floats, routers: int, finished: Records) -> bool:
+    """The router after the last stands for all of a script's other nodes."""
+    if len(latencies) != len(rows):
+        return False
+    for at, row in enumerate(rows):
+        ends = row.router, row.source, row.destination
+        if not (
+            0 <= min(ends) <= max(ends) <= routers and 0 <= row.fate < _FATES and latencies[at] >= 0
+        ):
+            return False
+        task = finished[at]
+        task.net, task.handle, task.size, task.latency = 0, 0, 1, latencies[at]
+        task.number, task.slot, task.router, task.fate = row.number, row.slot, row.router, row.fate
+        task.hops, task.source, task.destination = row.hops, row.source, row.destination
+        task.birth = row.birth
+    return True
+
+
+@kernel
+def _describe(
+    queued: Records, choice_of: Ints, slot: int, ports: Records, least_delay: Ints, queues: Records
+) -> None:
+    joined = 0
+    for at, packet in enumerate(queued):
+        joined = joined + 1 if at and choice_of[at] == choice_of[at - 1] else 0
+        port = ports[packet.port]
+        least = least_delay[port.origin, packet.destination]
+        append(queues[choice_of[at], packet.input], packet, 1, slot, joined, least, port.capacity)

@@ -1,0 +1,123 @@
+"""Find ns-3 and what else the program is built with."""
+
+import importlib.metadata
+import os
+import re
+import shlex
+import shutil
+import sysconfig
+from dataclasses import dataclass
+from pathlib import Path
+
+from pyagent.errors import RunError
+
+MODULES = (
+    "core",
+    "network",
+    "internet",
+    "point-to-point",
+    "traffic-control",
+    "flow-monitor",
+    "csma",
+    "bridge",
+)
+_SYSTEM_PREFIXES = (Path("/usr/local"), Path("/usr"))
+
+
+@dataclass(frozen=True)
+class Ns3Installation:
+    include: Path
+    libraries: tuple[Path, ...]
+    """One for each of MODULES."""
+
+    @property
+    def version(self) -> str:
+        return version_in(self.libraries[0].resolve().name)
+
+    @property
+    def standard(self) -> str:
+        """Of C++. ns-3's own headers need C++23 from 3.46 on."""
+        return "c++20" if self.version < "3.46" else "c++23"
+
+
+def version_in(text: str) -> str:
+    """From the core library's name: libns3.44-core.so, or Debian's libns3-core.so.37."""
+    found = re.search(r"libns3\.(\d+)[.\d]*-core|libns3-core\.so\.(\d+)", text)
+    return f"3.{found[1] or found[2]}" if found else "unknown"
+
+
+@dataclass(frozen=True)
+class Toolchain:
+    """None, or false, for what was not found."""
+
+    compiler: list[str] | None
+    ns3: Ns3Installation | None
+    zmq: bool
+    protozero: bool
+
+    def missing_packages(self) -> list[str]:
+        """By their names on Debian and Ubuntu."""
+        found = {
+            "g++": self.compiler,
+            "libns3-dev": self.ns3,
+            "libzmq3-dev": self.zmq,
+            "libprotozero-dev": self.protozero,
+        }
+        return [package for package, present in found.items() if not present]
+
+    def advice(self) -> str:
+        packages = " ".join(self.missing_packages())
+        return (
+            f"the ns-3 program cannot be built without {packages}. On Debian or Ubuntu, run\n"
+            f"    sudo apt-get install {packages}\n"
+            "Without ns-3, add --backend mock, or use Docker (make docker-demo)."
+        )
+
+
+def find_toolchain(ns3: Ns3Installation | None = None) -> Toolchain:
+    compiler = shlex.split(os.environ.get("CXX") or "g++")
+    return Toolchain(
+        compiler=compiler if shutil.which(compiler[0]) else None,
+        ns3=ns3 or _find_ns3(),
+        zmq=_has_header("zmq.h"),
+        protozero=_has_header("protozero/pbf_reader.hpp"),
+    )
+
+
+def _find_ns3() -> Ns3Installation | None:
+    """The prefix in PYAGENT_NS3, else the system's ns-3, else the ns-3 project's wheel."""
+    if named := os.environ.get("PYAGENT_NS3"):
+        prefix = _wheel_prefix() if named == "wheel" else Path(named).absolute()
+        if prefix and (found := _installation(prefix)):
+            return found
+        raise RunError(
+            f"PYAGENT_NS3 is {named!r}, but no ns-3 is there: expected include/ns3 and "
+            f"shared libraries for {', '.join(MODULES)}"
+        )
+    prefixes = [*_SYSTEM_PREFIXES, *filter(None, [_wheel_prefix()])]
+    return next(filter(None, map(_installation, prefixes)), None)
+
+
+def _wheel_prefix() -> Path | None:
+    try:
+        return Path(str(importlib.metadata.distribution("ns3").locate_file("ns3")))
+    except importlib.metadata.PackageNotFoundError:
+        return None
+
+
+def _installation(prefix: Path) -> Ns3Installation | None:
+    if not (prefix / "include/ns3/simulator.h").exists():
+        return None
+    for folder in ("lib", "lib64", f"lib/{sysconfig.get_config_var('MULTIARCH')}"):
+        # A source build's names also carry the version and the profile: libns3.44-core-default.so
+        for core in sorted((prefix / folder).glob("libns3*-core*.so"), reverse=True):
+            libraries = [core.with_name(core.name.replace("-core", f"-{m}")) for m in MODULES]
+            if all(library.exists() for library in libraries):
+                return Ns3Installation(prefix / "include", tuple(libraries))
+    return None
+
+
+def _has_header(name: str) -> bool:
+    folders = [prefix / "include" for prefix in _SYSTEM_PREFIXES]
+    folders += map(Path, filter(None, os.environ.get("CPATH", "").split(os.pathsep)))
+    return any((folder / name).exists() for folder in folders)
