@@ -42,7 +42,7 @@ def _stop_gently_on(*endings: signal.Signals) -> None:
 def _run() -> None:
     import typer
 
-    from pyagent.cli import compare, pretrain, reproduce, show, sweep, train
+    from pyagent.cli import compare, module, pretrain, reproduce, show, sweep, train
     from pyagent.cli.terminal import show_log
 
     app = typer.Typer(
@@ -60,6 +60,7 @@ def _run() -> None:
         pretrain.pretrain,
         train.settings,
         show.export,
+        module.module,
         show.build,
         show.doctor,
     ):
