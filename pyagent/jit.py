@@ -23,6 +23,7 @@ SHARED_FILES = (
         for name in (
             "jit.py",
             "policy/records.py",
+            "policy/ports.py",
             "sim/state.py",
             "sim/queues.py",
             "learning/forward.py",

@@ -124,6 +124,21 @@ def test_every_task_has_the_same_path_fate_and_latency(first):
     assert fates == set(FATES) - {"link_loss"}
 
 
+@pytest.mark.parametrize("seed", range(6))
+def test_hosts_port_buffers_and_fractional_rates_are_the_same(seed):
+    written = random_scenario(seed)
+    network = written["network"]
+    for link in network["links"]:
+        link |= {"capacity": [0.7, 2.4], "buffer": [3, 6]}
+    network["links"] += [{"between": [host, at], "capacity": 1} for at, host in enumerate("XY")]
+    network |= {"hosts": ["X", "Y"], "rounded": False}
+    written["traffic"]["arrivals"] += [{"slot": 3, "from": "X", "to": "Y"}]
+    mock, ns3 = (
+        play(written, backend, RandomRouter, "med-ha", seed)[0] for backend in ("mock", "ns3")
+    )
+    assert ns3 == mock
+
+
 @pytest.mark.parametrize("seed", range(5))
 def test_the_optimal_schedule_replays_the_same(seed):
     mock, ns3 = (

@@ -224,8 +224,23 @@ Topology::ComputeOspf()
             advertiser->InjectRoute(routers[router].address, host);
         }
     }
+    // Global routing does not see an interface that does not forward.
+    LetHostsForward(true);
     Ipv4GlobalRoutingHelper::RecomputeRoutingTables();
+    LetHostsForward(false);
     FindParts();
+}
+
+void
+Topology::LetHostsForward(bool may)
+{
+    for (size_t port = 0; port < ports.size(); ++port)
+    {
+        if (const int32_t origin = m_scenario.ports[port].origin; m_scenario.isHost[origin])
+        {
+            routers[origin].ipv4->SetForwarding(InterfaceOf(port), may);
+        }
+    }
 }
 
 void

@@ -63,6 +63,7 @@ class Topology
     void AddRouter(Forwarder* forwarder);
     void AddPort(Ptr<PointToPointChannel> channel);
     DataRate RateOf(const PortSpec& port) const;
+    void LetHostsForward(bool may);
     void FindParts();
 
     const Scenario& m_scenario;

@@ -12,6 +12,7 @@ from pyagent.jit import kernel
 from pyagent.learning.learner import Learner, Round, Trainer
 from pyagent.learning.recipe import Recipe
 from pyagent.policy import Observation, Router
+from pyagent.policy.ports import leads_on
 from pyagent.policy.records import NO_ROUTE, NONE
 from pyagent.scenario import paths
 from pyagent.scenario.model import Scenario
@@ -124,7 +125,12 @@ def _route(
         net, times = task.net, tables[task.net, :, task.destination]
         best = NONE
         for index in router_ports[task.router]:
-            if index >= 0 and ports[net, index].up and (best == NONE or times[index] < times[best]):
+            is_open = (
+                index >= 0
+                and ports[net, index].up
+                and leads_on(ports[net, index], task.destination)
+            )
+            if is_open and (best == NONE or times[index] < times[best]):
                 best = index
         hops[at] = NO_ROUTE if best == NONE else ports[net, best].target
         if best != NONE and projects:

@@ -10,6 +10,7 @@ from pyagent.arrays import Floats, Ints, Records
 from pyagent.baselines.static import ConvergedTables
 from pyagent.jit import kernel
 from pyagent.policy import Observation, Router
+from pyagent.policy.ports import leads_on
 from pyagent.policy.records import NO_ROUTE, NONE
 from pyagent.scenario import paths
 from pyagent.scenario.model import Scenario
@@ -102,7 +103,7 @@ def _route(
             pressure += tuning[2] * (others - routers[net, task.router].used)
             beyond = distances[net % len(distances), port.target, destination]
             cost = transit[index] + beyond + pressure / port.capacity
-            if port.up and cost < least:
+            if port.up and cost < least and leads_on(port, destination):
                 best, least = index, cost
         hops[at] = NO_ROUTE if best == NONE else ports[net, best].target
         if best != NONE and projects:

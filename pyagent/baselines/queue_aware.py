@@ -9,6 +9,7 @@ from pyagent.baselines.link_costs import by_network, downhill_weights
 from pyagent.baselines.shortest import FAR, distance_table, find_distances
 from pyagent.jit import inline, kernel
 from pyagent.policy import Observation, Table, TableRouter
+from pyagent.policy.ports import leads_on
 from pyagent.policy.records import NO_ROUTE, NONE
 from pyagent.scenario.model import Scenario
 
@@ -103,7 +104,7 @@ def _route(
             coming = work.promised[port.target] + task.size - 1
             held = far.used + coming if port.target != task.destination else 0
             cost = _cost(work, index, port, tuning[_OWN_QUEUE], tuning[_FILL], held / far.buffer)
-            if cost + beyond < least:
+            if cost + beyond < least and leads_on(port, task.destination):
                 best, least = index, cost + beyond
         hops[at] = NO_ROUTE if best == NONE else work.target[best]
         if best != NONE:

@@ -66,7 +66,9 @@ class Decision:
         if self.queues is not None:
             mask[: len(self.queues)] = self.queues["packets"] > 0
         else:
-            mask[: len(self.ports)] = self.context.observation.ports["up"][self.net, self.ports]
+            ports = self.context.observation.ports[self.net, self.ports]
+            leads_on = (ports["to_host"] == 0) | (ports["target"] == self.task["destination"])
+            mask[: len(ports)] = leads_on & (ports["up"] != 0)
         return mask
 
     def delays(self) -> tuple[Floats, Floats]:

@@ -16,6 +16,7 @@ from pyagent.experiment.results import Result
 from pyagent.experiment.versions import ns3_version
 from pyagent.policy import Policy, Router, Scheduler
 from pyagent.policy.base import Configurable
+from pyagent.policy.schedulers import is_fifo
 from pyagent.scenario.model import Scenario
 from pyagent.sim.backends import BACKENDS
 from pyagent.sim.hindsight import HindsightScheduler
@@ -108,6 +109,10 @@ def _check(
 ) -> None:
     for spec in (*routers, *schedulers):
         spec.make(scenario, options.recipe, options.settings)
+    if set(scenario.network.queues) != {"fifo"} and not scenario.script:
+        for spec in schedulers:
+            if not is_fifo(spec.kind()):
+                raise InputError(f"{spec.name} cannot schedule a port whose queue is a stock disc")
     for scheduler, router in product(schedulers, routers):
         if issubclass(kind := scheduler.kind(), HindsightScheduler):
             kind.check_router(router.kind(), router.name)

@@ -79,7 +79,10 @@ def _needed(scenario: Scenario, least: Length) -> Length:
     unchanging = replace(
         scenario.slotted(),
         traffic=replace(
-            traffic, arrivals=traffic.arrivals[:0], means=traffic.means.mean(0, keepdims=True)
+            traffic,
+            windows=None,
+            arrivals=traffic.arrivals[:0],
+            means=traffic.means.mean(0, keepdims=True),
         ),
         failures=replace(scenario.failures, outages=()),
     )

@@ -103,7 +103,7 @@ def _drift(metrics: Metrics) -> float | None:
     scenario = metrics.scenario
     traffic = scenario.traffic
     listed = scenario.failures.outages or len(traffic.arrivals) or len(traffic.means) > 1
-    if listed or scenario.script or not traffic.is_random:
+    if listed or traffic.windows is not None or scenario.script or not traffic.is_random:
         return None
     earlier, later = metrics.latency_by_half
     if traffic.tcp:

@@ -174,7 +174,7 @@ def _episodes(scenario: Scenario, least_slots: int) -> Scenario:
     network = scenario.network
     delays = paths.distances(network, network.delay)
     crossing = CROSSINGS * delays[np.isfinite(delays)].max()
-    filling = FILLINGS * np.median(network.buffer[network.origin] / network.capacity)
+    filling = FILLINGS * np.median(network.longest_queue / network.capacity)
     slots = int(max(least_slots, crossing, min(filling, MOST_FILLING_SLOTS)))
     if scenario.episodes > 1:
         slots = min(slots, scenario.slots)

@@ -43,6 +43,8 @@ FINISHED = record(
 _PORT_FIELDS = (
     "origin target delay up"
     " backlog"  # packets not yet sent
+    " buffer"  # the most that the backlog may be
+    " to_host"  # whether the target is one
     " served"  # the input served last
     " room"  # packets that it may yet send in this slot
     " far_input first last sending"

@@ -6,14 +6,14 @@ from pathlib import Path
 import numpy as np
 
 from pyagent import limits
-from pyagent.arrays import Floats
+from pyagent.arrays import Floats, Ints
 from pyagent.errors import InputError, unknown
 from pyagent.scenario import paths, units
 from pyagent.scenario.assumptions import Assumptions
 from pyagent.scenario.links import in_packets
-from pyagent.scenario.model import Network, Tcp, Traffic
+from pyagent.scenario.model import NEVER, Network, Tcp, Traffic
 from pyagent.scenario.readers import read_demands
-from pyagent.scenario.schema import TrafficTable
+from pyagent.scenario.schema import FlowTable, TrafficTable
 from pyagent.scenario.topology import Demand
 
 
@@ -92,6 +92,7 @@ def resolve_traffic(
         destination=destination.copy(),
         means=means[earlier:],
         burst=np.array([flow.burst for flow in table.flows], bool),
+        windows=_windows(table.flows, network.slot_seconds),
         on_off=on_off,
         tcp=Tcp(**table.tcp.model_dump()) if table.tcp else None,
         earlier_means=means[:earlier] if earlier else None,
@@ -99,14 +100,39 @@ def resolve_traffic(
     return traffic, counts_packets
 
 
+def _windows(flows: Sequence[FlowTable], slot: float) -> Ints | None:
+    if not any(flow.start or flow.stop for flow in flows):
+        return None
+    windows = np.tile(np.array([0, NEVER], np.int32), (len(flows), 1))
+    for index, flow in enumerate(flows):
+        for end, span in enumerate((flow.start, flow.stop)):
+            if span:
+                limits.check(
+                    f"traffic.flows[{index}]", units.in_slots(span, slot), limits.MAX_SLOTS
+                )
+                windows[index, end] = round(units.in_slots(span, slot))
+        if windows[index, 1] <= windows[index, 0]:
+            raise InputError(
+                f"traffic.flows[{index}]: it must stop at least a slot after it starts"
+            )
+    return windows
+
+
 def gravity(network: Network, seed: int) -> Floats:
-    """[source, destination], summing to 1. Masses are port capacities times a random factor."""
+    """[source, destination], summing to 1. Masses are port capacities times a random factor.
+
+    Where there are hosts, only they send and receive.
+    """
     rates = np.where(np.isinf(network.rate), network.capacity, network.rate)
     capacity = np.bincount(network.origin, rates, network.routers)
+    if network.is_host.sum() > 1:
+        capacity *= network.is_host
     sends, receives = capacity * np.random.default_rng(seed).uniform(0.5, 1.5, (2, network.routers))
     part = paths.components(network)
     matrix = np.outer(sends, receives) * (part[:, None] == part)
     np.fill_diagonal(matrix, 0)
+    if not matrix.any():
+        raise InputError("traffic.matrix: no host can reach another")
     return np.asarray(matrix / matrix.sum())
 
 

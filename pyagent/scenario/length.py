@@ -61,23 +61,28 @@ def least_warmup(scenario: Scenario) -> int:
 
 
 def first_event(scenario: Scenario) -> int:
-    """The slot of the first listed arrival or failure, or NEVER."""
+    """The slot of the first listed arrival, failure, or start or stop of a flow; or NEVER."""
     failures = [start for _, start, _ in scenario.failures.outages]
-    return min(failures + scenario.traffic.arrivals[:1, 0].tolist(), default=NEVER)
+    arrivals = scenario.traffic.arrivals[:1, 0].tolist()
+    return min(failures + arrivals + _flow_changes(scenario), default=NEVER)
 
 
-def slots_for_events(scenario: Scenario, aftermath: int = FEWEST_SLOTS) -> int:
-    """Slots with traffic that hold each listed event, and what follows a link's change."""
+def slots_for_events(scenario: Scenario) -> int:
+    """Slots with traffic that hold each listed event, and what follows a change."""
     needed = int(scenario.traffic.arrivals[:, 0].max(initial=0)) + 1
     if changes := _link_changes(scenario):
-        needed = max(needed, changes[-1] + scenario.failures.reconvergence + aftermath)
+        needed = max(needed, changes[-1] + scenario.failures.reconvergence + FEWEST_SLOTS)
+    if changes := _flow_changes(scenario):
+        needed = max(needed, changes[-1] + FEWEST_SLOTS)
     return needed
 
 
 def check_events(scenario: Scenario) -> None:
     """Refuse a length, given by the user, that leaves out something that the scenario lists."""
+    windows = scenario.traffic.windows
     listed = {
         "a link's failure or repair": _link_changes(scenario),
+        "a flow's start": [] if windows is None else [int(windows[:, 0].max())],
         "an arrival": scenario.traffic.arrivals[-1:, 0].tolist(),
     }
     for what, slots in listed.items():
@@ -113,6 +118,12 @@ def _link_changes(scenario: Scenario) -> list[int]:
     return sorted(slot for _, *both in outages for slot in both if slot != NEVER)
 
 
+def _flow_changes(scenario: Scenario) -> list[int]:
+    """The slots in which flows start or stop, in order."""
+    windows = scenario.traffic.windows
+    return [] if windows is None else np.unique(windows[(windows > 0) & (windows < NEVER)]).tolist()
+
+
 def _tcp_warmup(scenario: Scenario) -> float:
     network = scenario.network
     queueing = float(np.median(_emptying(network, network.rate)))
@@ -121,8 +132,8 @@ def _tcp_warmup(scenario: Scenario) -> float:
 
 
 def _emptying(network: Network, rates: Floats) -> Floats:
-    """[port] the slots that it takes to send its router's whole buffer."""
-    return np.asarray(network.buffer[network.origin] / rates)
+    """[port] the slots that it takes to send its longest queue."""
+    return np.asarray(network.longest_queue / rates)
 
 
 def _sending(network: Network, tcp: Tcp, times_the_mean: float) -> float:

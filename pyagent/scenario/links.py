@@ -7,17 +7,16 @@ from dataclasses import replace
 import numpy as np
 
 from pyagent import limits
-from pyagent.arrays import Floats, Ints
-from pyagent.errors import InputError
-from pyagent.scenario import paths, scaling, units
+from pyagent.arrays import Bools, Floats, Ints
+from pyagent.errors import InputError, unknown
+from pyagent.scenario import buffers, paths, scaling, units
 from pyagent.scenario.assumptions import Assumptions
-from pyagent.scenario.model import Network, nearest
+from pyagent.scenario.model import NEVER, Network, nearest
 from pyagent.scenario.schema import NetworkTable
 from pyagent.scenario.topology import Arc, Topology
 from pyagent.scenario.units import Amount
 
 DEFAULT_CAPACITY = 4
-DEFAULT_BUFFER_SLOTS = 20
 FIBRE_KM_PER_SECOND = 200_000
 EARTH_RADIUS_KM = 6371
 
@@ -32,10 +31,18 @@ def resolve_network(
 
     capacities = _capacities(ports, labels, table.capacity, assumed)
     stated_delays = _stated_delays(topology, ports, labels, table.delay, assumed)
+    port_buffers = np.array(
+        [sum(arc.buffer or table.port_buffer or np.inf for arc in arcs) for arcs in ports]
+    )
     speeds = np.array([sum(each.value for each in port if each.physical) for port in capacities])
     slot, scale = table.slot or scaling.USUAL_SLOT_SECONDS, table.scale or 1.0
     if speeds.any() and not table.slot:
-        true = _true_size(speeds / (8 * table.packet_bytes), origin, stated_delays, table.buffer)
+        true = _true_size(
+            speeds / (8 * table.packet_bytes),
+            origin,
+            stated_delays,
+            buffers.usual_buffer(table, port_buffers),
+        )
         slot, scale = scaling.slot_and_scale(true, table.scale, allowed)
         assumed.add(f"slot not given, so {slot * 1e3:.4g} ms")
     if scale < 1:
@@ -52,9 +59,15 @@ def resolve_network(
     buffer = table.buffer
     if buffer and not buffer.physical and speeds.any():
         buffer = Amount(max(1, round(buffer.value * scale)), physical=False)
+    port_buffers = nearest(port_buffers * (scale if speeds.any() else 1))
     network = Network(
         names=tuple(topology.names),
-        buffer=_buffers(buffer, origin, rate, len(topology.names), slot, assumed),
+        buffer=buffers.router_buffers(
+            buffer, port_buffers, origin, rate, len(topology.names), slot, assumed
+        ),
+        is_host=_hosts(table.hosts, topology.names, origin),
+        port_buffer=np.minimum(port_buffers, NEVER).astype(np.int32),
+        queues=tuple(arcs[0].queue or table.queue for arcs in ports),
         origin=origin,
         target=target,
         rate=rate,
@@ -65,8 +78,12 @@ def resolve_network(
         scale=scale,
         hop_limit=table.hop_limit,
         positions=positions,
-        rounded=allowed.slotted,
+        rounded=allowed.slotted and table.rounded,
     )
+    if allowed.slotted and set(network.queues) != {"fifo"}:
+        network = network.with_fifo_queues()
+        what = "stock queue discs need continuous timing, so each is a FIFO of at most 100 ms"
+        assumed.add(what, "FIFO in place of stock queue discs")
     timed = any(delay.physical for port in stated_delays for delay in port)
     return replace(
         network, control_delay=_control_delay(table.control_delay, network, timed, assumed)
@@ -80,10 +97,10 @@ def in_packets(rate: Amount, packets_per_bit: float) -> float:
 def note_rounding(network: Network, assumed: Assumptions) -> None:
     """Slotted timing uses whole packets and slots."""
     slowest = int(network.rate.argmin())
-    if network.rate[slowest] < 0.5:
+    if network.rounded and network.rate[slowest] < 0.5:
         raise InputError(
             f"{network.port_name(slowest)} carries {network.rate[slowest]:.3g} packets a slot, "
-            "which rounds to none; set a longer network.slot"
+            "which rounds to none; set a longer network.slot, or rounded = false"
         )
     for what, exact, whole in (
         ("capacity", network.rate, network.capacity),
@@ -231,25 +248,15 @@ def _costs(ports: list[list[Arc]], labels: list[str], rate: Floats, assumed: Ass
     return costs
 
 
-def _buffers(
-    stated: Amount | None,
-    origin: Ints,
-    rate: Floats,
-    routers: int,
-    slot: float,
-    assumed: Assumptions,
-) -> Ints:
-    if stated and not stated.physical:
-        packets = np.full(routers, stated.value)
-    elif np.isinf(rate).any():
-        raise InputError("network.buffer: with unlimited links, give it in packets")
-    else:
-        slots = stated.value / slot if stated else DEFAULT_BUFFER_SLOTS
-        packets = nearest(np.bincount(origin, rate, routers) * slots)
-        assumed.add(
-            f"buffer {'is' if stated else 'not given, so'} {slots:.4g} slots at each router's "
-            f"port rates: {packets.min():.0f} to {packets.max():.0f} packets",
-            "" if stated else f"buffers of {slots * slot * 1e3:.3g} ms",
-        )
-    limits.check("buffer", packets.max(), limits.MAX_PACKETS)
-    return packets.astype(np.int32)
+def _hosts(listed: list[str], names: list[str], origin: Ints) -> Bools:
+    numbers = {name: number for number, name in enumerate(names)}
+    is_host, links = np.zeros(len(names), bool), np.bincount(origin, minlength=len(names))
+    for name in listed:
+        if name not in numbers:
+            raise InputError(f"network.hosts: {unknown('router', name, names)}")
+        if links[numbers[name]] != 1:
+            raise InputError(
+                f"network.hosts: a host has one link, but {name!r} has {links[numbers[name]]}"
+            )
+        is_host[numbers[name]] = True
+    return is_host

@@ -125,6 +125,7 @@ def _counts_slots(file: ScenarioFile, topology: Topology) -> bool:
     traffic, failures = file.traffic, file.failures
     spans = [file.network.delay, *(arc.delay for arc in topology.arcs)]
     spans += [traffic.on_off.on, traffic.on_off.off] if traffic.on_off else []
+    spans += [span for flow in traffic.flows for span in (flow.start, flow.stop)]
     plain = any(span and not span.physical for span in spans)
     return bool(plain or traffic.arrivals or failures.links or failures.every)
 
@@ -148,10 +149,12 @@ def _at_scale(
     """All but the run's length; and whether it means the same at a larger scale."""
     assumed, timing = Assumptions(), file.run.timing
     network = resolve_network(topology, file.network, allowed, assumed)
+    if not network.rounded and network.rate.max() == float("inf"):
+        raise InputError(
+            "continuous timing and rounded = false need a finite capacity on every link"
+        )
     if timing == "slotted":
         note_rounding(network, assumed)
-    elif network.rate.max() == float("inf"):
-        raise InputError("continuous timing needs a finite capacity on every link")
 
     table, load = file.traffic, file.traffic.load
     generated = not (table.arrivals or table.flows or table.matrix)

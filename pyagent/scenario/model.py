@@ -11,6 +11,14 @@ from pyagent.arrays import Array, Bools, Floats, Ints
 
 Timing = Literal["slotted", "continuous"]
 NEVER = 2**31 - 1
+QUEUES = {
+    "fifo": "",
+    "red": "ns3::RedQueueDisc",
+    "codel": "ns3::CoDelQueueDisc",
+    "fq-codel": "ns3::FqCoDelQueueDisc",
+}
+"""What a port's `queue` may be, and ns-3's class for it."""
+MANAGED_QUEUE_SECONDS = 0.1  # CoDel's interval
 
 
 @dataclass(frozen=True, eq=False)
@@ -30,6 +38,12 @@ class Network:
     """[port] slots, not rounded."""
     cost: Ints
     """[port] OSPF cost."""
+    is_host: Bools
+    """[router] A host has one link. It sends and receives, but does not forward."""
+    port_buffer: Ints
+    """[port] the packets that it may hold of its router's buffer; NEVER if it may hold all."""
+    queues: tuple[str, ...]
+    """[port] one of QUEUES."""
     slot_seconds: float = 1e-3
     packet_bytes: int = 1500
     scale: float = 1.0
@@ -93,6 +107,26 @@ class Network:
         table[self.origin, self.target] = np.arange(self.ports)
         return table
 
+    @cached_property
+    def longest_queue(self) -> Ints:
+        """[port] packets."""
+        return np.minimum(self.port_buffer, self.buffer[self.origin])
+
+    def with_fifo_queues(self) -> "Network":
+        """For slotted timing. A stock disc keeps its queue short, so it becomes a short FIFO."""
+        managed = np.array(self.queues) != "fifo"
+        if not managed.any():
+            return self
+        short = nearest(self.capacity * max(2, MANAGED_QUEUE_SECONDS / self.slot_seconds))
+        limits = np.where(managed, np.minimum(self.port_buffer, short), self.port_buffer)
+        together = np.maximum(1, np.bincount(self.origin, limits, self.routers))
+        return replace(
+            self,
+            buffer=np.minimum(self.buffer, together).astype(np.int32),
+            port_buffer=limits.astype(np.int32),
+            queues=("fifo",) * self.ports,
+        )
+
     def port_name(self, port: int) -> str:
         return f"{self.names[self.origin[port]]} -> {self.names[self.target[port]]}"
 
@@ -123,6 +157,8 @@ class Traffic:
     """[period, flow] packets a slot. The periods share the measured slots equally."""
     burst: Bools
     """[listed flow] whether a slot's packets form one task."""
+    windows: Ints | None = None
+    """[listed flow, 2] the slots at which each starts and stops; None if all are always on."""
     on_off: tuple[float, float] | None = None
     """Mean slots on and off. A flow keeps its mean, so it is faster while on."""
     tcp: Tcp | None = None
@@ -248,8 +284,11 @@ class Scenario:
         return network.propagation + 1 / network.rate
 
     def for_training(self) -> "Scenario":
-        """What a policy may be fitted to: a series' earlier matrices, and no listed failure."""
-        traffic = self.traffic
+        """What a policy may be fitted to: a series' earlier matrices, and no listed failure.
+
+        Flows that start and stop are all on together.
+        """
+        traffic = replace(self.traffic, windows=None)
         if traffic.earlier_means is not None:
             traffic = replace(traffic, means=traffic.earlier_means, earlier_means=None)
         return replace(self, traffic=traffic, failures=replace(self.failures, outages=()))
@@ -259,7 +298,7 @@ class Scenario:
 
         Rates that are not whole stay as they are: such a port sends more in some slots than others.
         """
-        network = self.network
+        network = self.network.with_fifo_queues()
         if not network.rounded and np.allclose(network.rate, nearest(network.rate), rtol=0.005):
             network = replace(network, rounded=True)
         traffic = replace(self.traffic, tcp=None)

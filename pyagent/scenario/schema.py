@@ -12,6 +12,7 @@ from pyagent import limits
 from pyagent.errors import InputError, unknown
 from pyagent.files import read_text
 from pyagent.scenario import units
+from pyagent.scenario.model import QUEUES
 from pyagent.scenario.units import Amount
 
 T = TypeVar("T")
@@ -49,6 +50,24 @@ def _buffer(written: object) -> Amount:
     return parsed
 
 
+def _packets(written: object) -> int:
+    if (
+        isinstance(written, bool)
+        or not isinstance(written, int)
+        or not 0 < written <= limits.MAX_PACKETS
+    ):
+        raise ValueError(
+            f"must be whole packets, from 1 to {limits.MAX_PACKETS:,}, but is {written!r}"
+        )
+    return written
+
+
+def _queue(written: object) -> str:
+    if written not in list(QUEUES):
+        raise ValueError(unknown("queue", str(written), QUEUES))
+    return str(written)
+
+
 def _slot(written: object) -> float:
     parsed = units.time(written)
     if not parsed.physical or not 1e-6 <= parsed.value <= 60:
@@ -80,6 +99,8 @@ class LinkTable(Table):
     capacity: Annotated[tuple[Amount, Amount], _each_way(units.capacity)] | None = None
     delay: Annotated[tuple[Amount, Amount], _each_way(units.delay)] | None = None
     cost: Annotated[tuple[int, int], _each_way(ospf_cost)] | None = None
+    buffer: Annotated[tuple[int, int], _each_way(_packets)] | None = None
+    queue: Annotated[tuple[str, str], _each_way(_queue)] | None = None
 
     def one_way(self, way: int) -> dict[str, Any]:
         """The values that are given, as listed (0) or for the way back (1)."""
@@ -98,6 +119,10 @@ class NetworkTable(Table):
     buffer: Annotated[Amount, PlainValidator(_buffer)] | None = None
     capacity: Annotated[Amount, PlainValidator(units.capacity)] | None = None
     delay: Annotated[Amount, PlainValidator(units.delay)] | None = None
+    port_buffer: Annotated[int, PlainValidator(_packets)] | None = None
+    queue: Annotated[str, PlainValidator(_queue)] = "fifo"
+    hosts: list[Name] = Field([], max_length=limits.MAX_ROUTERS)
+    rounded: bool = True
     hop_limit: int = Field(255, ge=1, le=255)
     control_delay: Span | None = None
 
@@ -120,6 +145,8 @@ class FlowTable(Table):
     to: Name
     mean: Annotated[Amount, PlainValidator(units.rate)]
     burst: bool = False
+    start: Span | None = None
+    stop: Span | None = None
 
 
 class OnOffTable(Table):

@@ -19,6 +19,8 @@ class Arc(NamedTuple):
     delay: Amount | None = None
     cost: int | None = None
     kilometres: float | None = None
+    buffer: int | None = None
+    queue: str | None = None
 
 
 class Demand(NamedTuple):

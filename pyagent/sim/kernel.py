@@ -8,6 +8,7 @@ from typing import Any
 
 from pyagent.arrays import Floats, Ints, Records
 from pyagent.jit import inline, kernel
+from pyagent.policy.ports import leads_on
 from pyagent.policy.records import (
     BUFFER_FULL,
     DELIVERED,
@@ -238,11 +239,19 @@ def _enqueue(state: State, task: Any, hop: int) -> None:
         index = state.ospf[task.net if len(state.ospf) > 1 else 0, task.router, task.destination]
     else:
         index = NONE if hop == NO_ROUTE else state.port_between[task.router, hop]
-    if index == NONE or not state.ports[task.net, index].up:
-        state.routers[task.net, task.router].used -= task.size
-        _finish(state, task, UNROUTED if index == NONE else LINK_DOWN)
+    port, router = state.ports[task.net, max(index, 0)], state.routers[task.net, task.router]
+    fate = NONE
+    if index == NONE or not leads_on(port, task.destination):
+        fate = UNROUTED
+    elif not port.up:
+        fate = LINK_DOWN
+    elif task.size > port.buffer - port.backlog:
+        fate = BUFFER_FULL
+        router.refused += task.size
+    if fate != NONE:
+        router.used -= task.size
+        _finish(state, task, fate)
         return
-    port = state.ports[task.net, index]
     task.port, task.unsent, task.behind = index, task.size, NONE
     if port.first == NONE:
         port.first = task.handle

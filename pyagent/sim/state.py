@@ -59,7 +59,8 @@ def idle_ports(network: Network, networks: int) -> Records:
     for name in ("served", "first", "last", "sending"):
         ports[name] = NONE
     ports["far_input"] = network.port_rank[np.arange(network.ports) ^ 1] + 1
-    ports["up"] = 1
+    ports["up"], ports["buffer"] = 1, network.longest_queue
+    ports["to_host"] = network.is_host[network.target]
     return ports.repeat(networks, axis=0)
 
 

@@ -17,6 +17,7 @@ from pyagent.learning.forward import forward, initial_weights, parameter_count, 
 from pyagent.learning.learner import Learner
 from pyagent.learning.recipe import DqnRecipe, Recipe
 from pyagent.policy import Observation, Router
+from pyagent.policy.ports import leads_on
 from pyagent.policy.records import NO_ROUTE, NONE
 from pyagent.scenario.model import Scenario
 
@@ -192,7 +193,7 @@ def _decide(
         own = model.router_ports[task.router]
         best, valid = NONE, 0
         for port in own:
-            if port >= 0 and ports[net, port].up and class_ != NONE:
+            if port >= 0 and _is_open(ports[net, port], task) and class_ != NONE:
                 valid += 1
                 if best == NONE or values[port] > values[best]:
                     best = port
@@ -202,9 +203,11 @@ def _decide(
         if not masked:
             tried = int(draw * len(values)) if draw >= 0 else int(values.argmax())
         elif draw >= 0 and valid:
-            tried = _nth_valid(own, ports[net], int(draw * valid))
+            tried = _nth_valid(own, ports[net], task, int(draw * valid))
         is_valid = (
-            tried != NONE and ports[net, tried].origin == task.router and ports[net, tried].up
+            tried != NONE
+            and ports[net, tried].origin == task.router
+            and _is_open(ports[net, tried], task)
         )
         port = tried if is_valid else best
 
@@ -234,9 +237,14 @@ def _fill_state(
 
 
 @inline
-def _nth_valid(own: Ints, ports: Records, place: int) -> int:
+def _is_open(port: Any, task: Any) -> bool:
+    return bool(port.up and leads_on(port, task.destination))
+
+
+@inline
+def _nth_valid(own: Ints, ports: Records, task: Any, place: int) -> int:
     for port in own:
-        if port >= 0 and ports[port].up:
+        if port >= 0 and _is_open(ports[port], task):
             if place == 0:
                 return int(port)
             place -= 1

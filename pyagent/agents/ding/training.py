@@ -46,7 +46,9 @@ class DingTrainer(Router, Trainer):
         rarer = max(1, self._batch * len(groups[0]) / MOST_SAMPLES)
         self._period = 1 if self._stepwise else int(recipe.decisions_per_update * rarer)
         self._updates = np.zeros(len(groups), np.int64)
-        self._valid = network.origin == np.arange(network.routers)[:, None]
+        routers = np.arange(network.routers)[:, None]
+        self._own_ports = network.origin == routers
+        self._leading_on = ~network.is_host[network.target] | (network.target == routers)
         self._open_states = np.empty((0, sizes[0]), np.float32)
         self._open_ports = np.empty(0, np.int32)
 
@@ -95,7 +97,8 @@ class DingTrainer(Router, Trainer):
     def finish(self, observation: Observation) -> None:
         """16, for the tasks that were delivered or dropped after a decision."""
         tasks = observation.finished
-        tasks = tasks.compress(tasks["slot"] > tasks["birth"])
+        # A task that its source refused had no decision; one that its first port refused had.
+        tasks = tasks.compress(tasks["birth"] < observation.slot)
         tasks = tasks.compress(self._open_ports[tasks["handle"]] != NONE)
         handles = tasks["handle"]
         rewards = np.where(tasks["fate"] == DELIVERED, 0, self._recipe.penalty)
@@ -111,7 +114,10 @@ class DingTrainer(Router, Trainer):
         # 16: a task's last transition closes now that it has been admitted here.
         moved = tasks["hops"] > 0
         before = self._open_states[handles[moved]], self._open_ports[handles[moved]]
-        valid = self._valid[tasks["router"][moved]] if self._recipe.masked else True
+        valid: Bools | bool = True
+        if self._recipe.masked:
+            at, bound_for = tasks["router"][moved], tasks["destination"][moved]
+            valid = self._own_ports[at] & self._leading_on[bound_for]
         self._remember(tasks.compress(moved), *before, HOP_REWARD, states[moved], valid)
         self._open_states[handles], self._open_ports[handles] = states, ports
 

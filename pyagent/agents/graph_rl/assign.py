@@ -15,6 +15,7 @@ from pyagent.agents.graph_rl.prices import Memory
 from pyagent.arrays import Floats, Ints, Records
 from pyagent.baselines.shortest import FAR, find_distances
 from pyagent.jit import inline, kernel
+from pyagent.policy.ports import leads_on
 from pyagent.policy.records import NO_ROUTE, NONE
 
 HORIZON = 16  # slots ahead that bookings are kept for; a power of two
@@ -167,6 +168,7 @@ def _choose(
             + wait_weight * plan.waiting[index]
             + plan.distance[plan.target[index], destination]
         )
+        plain[degree] += FAR * np.float32(not leads_on(ports[index], destination))
         degree += 1
     if task.input:
         plain[task.input - 1] += memory.shared[price.U_TURN]
@@ -235,6 +237,7 @@ def _look_ahead(
         cost += memory.shared[price.U_TURN] * np.float32(index == back) + FAR * np.float32(
             1 - port.up
         )
+        cost += FAR * np.float32(not leads_on(port, destination))
         best, least = (index, cost) if cost < least else (best, least)
     return best, least
 

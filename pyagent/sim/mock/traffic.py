@@ -7,7 +7,7 @@ import numpy as np
 
 from pyagent.arrays import Bools, Floats, Ints, Records, joined
 from pyagent.jit import kernel
-from pyagent.scenario.model import Scenario
+from pyagent.scenario.model import NEVER, Scenario
 from pyagent.seeds import Stream, generator
 from pyagent.sim.state import BIRTH
 
@@ -18,7 +18,7 @@ MAX_CHUNK_SLOTS = 1024
 class Sources:
     """Draws each network's tasks, a chunk of slots at a time, from that network's own seed.
 
-    On/off flows are thinned: drawn at their peak rate, and kept while on.
+    Flows that are not always on are thinned: drawn at their peak rate, and kept while on.
     """
 
     def __init__(self, scenario: Scenario) -> None:
@@ -28,6 +28,9 @@ class Sources:
         self._duty = on / (on + off)
         self._memory = float(np.exp(-1 / on - 1 / off)) if off else 0.0
         listed = len(traffic.burst)
+        self._windows = np.tile([0, NEVER], (len(traffic.source), 1))
+        if traffic.windows is not None:
+            self._windows[:listed] = traffic.windows
         self._listed_means = traffic.means[:, :listed] / self._duty
         self._cumulative = np.cumsum(traffic.means[:, listed:] / self._duty, axis=1)
         self._guides = [_guide(cumulative) for cumulative in self._cumulative]
@@ -90,6 +93,11 @@ class Sources:
         births["slot"] += start
         births["source"] = traffic.source.take(flows)
         births["destination"] = traffic.destination.take(flows)
+        if traffic.windows is not None:
+            starts, stops = self._windows[flows].T
+            active = (starts <= births["slot"]) & (births["slot"] < stops)
+            births, flows = births.compress(active), flows.compress(active)
+            counts = np.bincount(births["net"], minlength=len(randoms))
         if not traffic.on_off:
             return births
         on = np.concatenate([random.random(n) for random, n in zip(randoms, counts, strict=True)])

@@ -6,7 +6,7 @@ import io
 import numpy as np
 
 from pyagent.arrays import Array
-from pyagent.scenario.model import Scenario, Tcp
+from pyagent.scenario.model import NEVER, QUEUES, Scenario, Tcp
 from pyagent.sim.failures import link_changes
 
 _TCP_TYPES = {"cubic": "TcpCubic", "newreno": "TcpNewReno", "bbr": "TcpBbr", "vegas": "TcpVegas"}
@@ -35,7 +35,7 @@ def export(scenario: Scenario, seed: int = 1) -> str:
     def section(name: str, *columns: Array) -> None:
         text.write(f"{name} {len(columns[0])}\n")
         rows = zip(*(column.tolist() for column in columns), strict=True)
-        text.writelines(" ".join(map(repr, row)) + "\n" for row in rows)
+        text.writelines(" ".join(map(str, row)) + "\n" for row in rows)
 
     section("routers", network.buffer)
     delay = network.delay if slotted else network.propagation
@@ -45,12 +45,26 @@ def export(scenario: Scenario, seed: int = 1) -> str:
     text.write(f"periods {len(traffic.means)}\n")
     section("flows", traffic.source, traffic.destination, *traffic.means)
     section("link_changes", *link_changes(scenario, seed).T)
+    section("hosts", np.flatnonzero(network.is_host))
+    limited = np.flatnonzero(network.port_buffer != NEVER)
+    section("port_buffers", limited, network.port_buffer[limited])
+    discs = np.array([QUEUES[queue] for queue in network.queues])
+    section("port_queues", np.flatnonzero(discs), discs[np.flatnonzero(discs)])
+    windows = np.empty((0, 2)) if traffic.windows is None else traffic.windows
+    section("flow_windows", np.arange(len(windows)), *windows.T)
     return text.getvalue()
 
 
 def fingerprint(scenario: Scenario) -> str:
     """Changes with anything in the scenario that can change a result."""
     network = scenario.network
-    rest = network.names, network.scale, network.control_delay, scenario.failures, scenario.episodes
+    rest = (
+        network.names,
+        network.scale,
+        network.control_delay,
+        scenario.failures,
+        scenario.episodes,
+        scenario.script,
+    )
     content = export(scenario) + export(scenario.for_training()) + repr(rest)
     return hashlib.sha256(content.encode()).hexdigest()

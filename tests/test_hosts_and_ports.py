@@ -1,0 +1,112 @@
+"""Hosts, ports' own buffers, stock queue discs, and flows that start and stop."""
+
+import numpy as np
+import pytest
+from helpers import ends, play, scenario
+
+import pyagent
+from pyagent.experiment.registry import ROUTERS
+
+EVERYWHERE = [
+    {"backend": "mock"},
+    pytest.param({"backend": "ns3"}, marks=pytest.mark.ns3, id="ns3"),
+    pytest.param({"timing": "continuous"}, marks=pytest.mark.ns3, id="continuous"),
+]
+
+
+def compare(written, router="ospf", scheduler="fifo", **options):
+    return pyagent.compare(written, [router], [scheduler], seeds=1, workers=1, **options)[0]
+
+
+@pytest.mark.parametrize("where", EVERYWHERE)
+def test_a_host_does_not_forward(where):
+    class ByWayOfTheHost(pyagent.TableRouter):
+        def table(self, observation):
+            weights = np.zeros((4, 3))
+            weights[[2, 3], 1] = 1  # for B: from A to H, and back
+            return pyagent.Table(weights)
+
+    row = compare(scenario(["AB", "AH"], [(0, "AB", 1)], hosts=["H"]), ByWayOfTheHost, **where)
+    assert row["dropped_no_route"] == 1
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("name", ROUTERS)
+def test_no_router_parks_a_task_at_a_host(name):
+    links = [("SA", {"capacity": 9}), "AB", ("AH", {"capacity": 9})]
+    written = scenario(links, flows=[("SB", 1.5)], hosts=["S", "H"], buffer=20)
+    settings = {"rounds": 1} if name in ("sdmt", "domt", "path-dl") else {}
+    row = compare(written, name, backend="mock", slots=100, warmup=0, settings=settings)
+    assert row["dropped_no_route"] == 0 < row["dropped_buffer_full"]
+
+
+def test_gravity_traffic_runs_between_hosts():
+    written = scenario(["XA", "AB", "BY"], hosts=["X", "Y"], traffic={"matrix": "gravity"})
+    assert pyagent.load_scenario(written).traffic.pairs().tolist() == [[0, 3], [3, 0]]
+
+
+def test_a_full_port_leaves_the_other_ports_their_room(backend):
+    arrivals = [(0, "AB", 2), (0, "AB", 1), (0, "AC", 3)]
+    journeys, _ = play(scenario([("AB", {"buffer": 2}), "AC"], arrivals), backend)
+    assert ends(journeys) == [("delivered", 2), ("buffer_full", 0), ("delivered", 3)]
+
+
+@pytest.mark.ns3
+def test_a_ports_buffer_bounds_its_delay_in_continuous_timing():
+    written = scenario([("AB", {"buffer": 10})], flows=[("AB", 4)], capacity=2)
+    assert compare(written, timing="continuous", slots=300)["max_latency"] == pytest.approx(
+        6.5, abs=0.01
+    )
+
+
+@pytest.mark.ns3
+@pytest.mark.parametrize("queue", ["red", "codel", "fq-codel"])
+def test_a_stock_disc_keeps_the_queue_short(queue):
+    def row(**network):
+        written = scenario(["AB"], flows=[("AB", 1.05)], buffer=400, **network)
+        return compare(written, timing="continuous", slots=10_000, warmup=10_000)
+
+    managed = row(queue=queue)
+    assert managed["mean_latency"] < 60 < 350 < row()["mean_latency"]
+    assert managed["dropped"] == managed["dropped_buffer_full"] > 0.04 * managed["generated"]
+    assert managed["generated"] == managed["delivered"] + managed["dropped"]
+
+
+@pytest.mark.parametrize("where", EVERYWHERE)
+def test_a_flow_sends_only_between_its_start_and_its_stop(where):
+    written = scenario(["AB"], capacity=9)
+    written["traffic"]["flows"] = [
+        {"from": "A", "to": "B", "mean": 2, "start": "2.5s", "stop": 3000},
+        {"from": "B", "to": "A", "mean": 2, "stop": 250},
+    ]
+    row = compare(written, **where)
+    assert row["warmup"] <= 250
+    expected = [1000, 2 * (250 - row["warmup"])]
+    assert [flow["delivered"] for flow in row["flows"]][:1] == pytest.approx(expected[:1], rel=0.12)
+    assert row["generated"] == pytest.approx(sum(expected), rel=0.12)
+
+
+@pytest.mark.parametrize(
+    ("written", "message"),
+    [
+        (scenario(["AB", "BC"], [(0, "AC", 1)], hosts=["B"]), "one link, but 'B' has 2"),
+        (scenario(["AB"], [(0, "AB", 1)], hosts=["Z"]), "hosts: unknown router 'Z'"),
+        (scenario(["AB"], [(0, "AB", 1)], queue="blue"), "unknown queue 'blue'"),
+        (scenario([("AB", {"buffer": 0})], [(0, "AB", 1)]), r"links\[0\].buffer: must be whole"),
+        (
+            scenario(
+                ["AB"],
+                traffic={"flows": [{"from": "A", "to": "B", "mean": 1, "start": 5, "stop": 5}]},
+            ),
+            "must stop at least a slot after",
+        ),
+    ],
+)
+def test_bad_input_names_its_place(written, message):
+    with pytest.raises(pyagent.InputError, match=message):
+        pyagent.load_scenario(written)
+
+
+def test_a_scheduler_is_refused_on_a_stock_disc():
+    with pytest.raises(pyagent.InputError, match="rr cannot schedule a port"):
+        compare(scenario(["AB"], [(0, "AB", 1)], queue="red"), scheduler="rr", timing="continuous")
