@@ -47,7 +47,7 @@ lint: .venv/installed
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports --no-cache
-	$(BIN)/clang-format --dry-run --Werror $(shell find ns3-module ns3-scratch benchmarks examples -name '*.cc' -o -name '*.h')
+	$(BIN)/clang-format --dry-run --Werror $(shell find ns3-module ns3-scratch benchmarks examples tests -name '*.cc' -o -name '*.h')
 
 # The ns-3 project publishes its wheel for x86-64 only.
 test-ns3-wheel: setup

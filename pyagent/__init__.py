@@ -6,9 +6,9 @@ from typing import TYPE_CHECKING, Any
 if TYPE_CHECKING:
     from pyagent.api import compare, load_results, train
     from pyagent.errors import InputError, RunError
+    from pyagent.experiment.sources import load_scenario
     from pyagent.policy import Choices, Observation, Router, Scheduler, Split, Table, TableRouter
     from pyagent.policy.records import NO_ROUTE, OSPF
-    from pyagent.scenario.load import load_scenario
     from pyagent.scenario.model import Scenario
 
 __all__ = [
@@ -29,7 +29,7 @@ __all__ = [
     "load_scenario",
     "train",
 ]
-_HOMES = ("errors", "policy", "policy.records", "scenario.load", "api")
+_HOMES = ("errors", "policy", "policy.records", "scenario.model", "experiment.sources", "api")
 
 
 def __getattr__(name: str) -> Any:

@@ -9,11 +9,12 @@ from pyagent.experiment import comparison, runner
 from pyagent.experiment.comparison import Policies
 from pyagent.experiment.job import Options
 from pyagent.experiment.results import Row
+from pyagent.experiment.sources import as_scenario
 from pyagent.experiment.stored import load_results as _load_results
 from pyagent.experiment.train_to_file import plan_training, train_to_file
 from pyagent.learning.training import Curve
 from pyagent.report.recording import record
-from pyagent.scenario.load import ScenarioSource, as_scenario
+from pyagent.scenario.load import ScenarioSource
 from pyagent.scenario.model import Scenario
 
 Backend = Literal["ns3", "mock"]
@@ -42,14 +43,10 @@ def compare(
     """
     loads = load if isinstance(load, Sequence) else [load]
     scenarios = [as_scenario(scenario, load=each, **changes) for each in loads]
-    options = Options(backend, recipe, settings or {}, train_backend)
+    folder = Path(out) if out else None
+    options = Options(backend, recipe, settings or {}, train_backend, folder)
     jobs = comparison.plan(scenarios, routers, schedulers, seeds, options)
-    results = record(
-        jobs,
-        lambda saved: runner.run(jobs, workers, saved=saved),
-        Path(out) if out else None,
-        overwrite,
-    )
+    results = record(jobs, lambda saved: runner.run(jobs, workers, saved=saved), folder, overwrite)
     return [result.row for result in results]
 
 

@@ -12,6 +12,8 @@ from pyagent.errors import InputError, RunError
 from pyagent.limits import MAX_FILE_BYTES
 
 PACKAGE = Path(__file__).parent
+OWNER_MARK = ".owner"
+"""In a folder of results, it names the command that may go on there."""
 
 
 class WriteError(RunError):

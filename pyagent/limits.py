@@ -4,6 +4,7 @@ from pyagent.errors import InputError
 
 MAX_FILE_BYTES = 64 << 20
 MAX_CHECKPOINT_BYTES = 1 << 30
+MAX_CWD_BYTES, MAX_CWD_FILES = 1 << 30, 50_000  # copied for each run of a script
 MAX_ROUTERS = 2_000
 MAX_LINKS = 20_000
 MAX_LISTED = 200_000  # flows, or arrivals, written out in a scenario

@@ -12,9 +12,9 @@ import psutil
 
 from pyagent.baselines.ospf import Ospf
 from pyagent.experiment.registry import Spec
+from pyagent.experiment.sources import as_scenario
 from pyagent.policy import Router, Scheduler
 from pyagent.policy.records import OSPF
-from pyagent.scenario.load import as_scenario
 from pyagent.sim.backends import open_simulator
 from pyagent.sim.hindsight import HindsightScheduler
 from pyagent.sim.loop import run_episodes

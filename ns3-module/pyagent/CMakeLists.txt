@@ -4,11 +4,6 @@ if(NOT PYAGENT_ZMQ OR NOT PYAGENT_PROTOZERO)
   message(FATAL_ERROR "pyagent needs libzmq and protozero: apt-get install libzmq3-dev libprotozero-dev")
 endif()
 
-# ns-3.37 asks for C++17.
-if(CMAKE_CXX_STANDARD LESS 20)
-  set(CMAKE_CXX_STANDARD 20)
-endif()
-
 build_lib(
   LIBNAME pyagent
   SOURCE_FILES

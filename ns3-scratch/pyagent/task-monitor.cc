@@ -45,7 +45,7 @@ TaskMonitor::TaskMonitor(const Scenario& scenario, const Topology& topology)
     monitor->AddFlowClassifier(m_classifier);
     while (m_probes.size() < topology.routers.size())
     {
-        m_probes.push_back(Create<RouterProbe>(monitor));
+        m_probes.push_back(CreateObject<RouterProbe>(monitor));
     }
     Simulator::ScheduleDestroy(&Object::Dispose, monitor);
 }

@@ -19,6 +19,10 @@ BUSY_SECONDS = 3600.0
 _POLL_MILLISECONDS = 200
 
 
+class CleanExit(RunError):
+    """The simulator exited with status 0, where a message was due."""
+
+
 class Step(NamedTuple):
     observation: Any
     reward: float
@@ -45,8 +49,9 @@ class Connection:
         port: int = 0,
         private: bool = False,
         patience: float = SILENCE_SECONDS,
+        name: str = "the simulator",
     ) -> None:
-        self._patience = patience
+        self._patience, self._name = patience, name
         self._owes_reply = False
         self.process: Process | None = None
         self._socket: zmq.Socket[bytes] = zmq.Context.instance().socket(zmq.REP)
@@ -84,17 +89,33 @@ class Connection:
         self._send(message)
         return self.receive()
 
+    def next_episode(self) -> Step | None:
+        """After a game is over: the first step of another, or None if the simulator exits."""
+        self._send(MESSAGES["EnvActMsg"]())
+        # Most exit at once, so look often at first.
+        for _ in range(100):
+            if self._socket.poll(3) or (self.process and self.process.ending()):
+                break
+        if self.process and self.process.succeeded:
+            self.close()
+            return None
+        try:
+            return self.receive()
+        except CleanExit:
+            return None
+
     def failure(self, what: str) -> RunError:
         """Close, and return the error to raise, with the simulator's last words."""
         stderr = self.process.stderr() if self.process else ""
-        self._owes_reply = False
-        self.close()
-        return RunError(f"the simulator {what}" + (f". Its stderr:\n{stderr}" if stderr else ""))
+        kind = CleanExit if self.process and self.process.succeeded else RunError
+        self.close(gently=False)
+        return kind(f"{self._name} {what}" + (f". Its stderr:\n{stderr}" if stderr else ""))
 
-    def close(self) -> None:
+    def close(self, gently: bool = True) -> None:
+        """Gently, a simulator that waits for us is asked to stop, and has time to."""
         if self._socket.closed:
             return
-        polite = self._owes_reply
+        polite = gently and self._owes_reply
         if polite:
             with contextlib.suppress(zmq.ZMQError):
                 self._send(MESSAGES["EnvActMsg"](stop=True))

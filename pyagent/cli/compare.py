@@ -9,6 +9,7 @@ from pyagent.cli import options as opt
 
 def compare(
     scenario: opt.ScenarioName,
+    arguments: opt.Arguments = None,
     routers: Annotated[
         str | None, Option(help="NAME, NAME=CHECKPOINT or FILE.py:CLASS, with commas between.")
     ] = None,
@@ -23,6 +24,8 @@ def compare(
     load: opt.Loads = None,
     matrix: opt.Matrix = None,
     control_delay: opt.ControlDelay = None,
+    slot: opt.Slot = None,
+    cwd: opt.Cwd = None,
     tcp: opt.Tcp = None,
     recipe: opt.RecipeName = "fast",
     settings: opt.Settings = None,
@@ -39,8 +42,8 @@ def compare(
     from pyagent.cli.running import printer, with_progress
     from pyagent.experiment import comparison
     from pyagent.experiment.job import Options
+    from pyagent.experiment.sources import load_scenario
     from pyagent.report.recording import record
-    from pyagent.scenario.load import load_scenario
 
     loads: list[float | None] = [*opt.numbers(load, "--load")] or [None]
     scenarios = [
@@ -55,12 +58,14 @@ def compare(
             episodes=episodes,
             control_delay=control_delay,
             tcp=tcp,
+            arguments=arguments or (),
+            cwd=cwd,
+            slot=slot,
         )
         for each in loads
     ]
-    captures = out / "captures" if out else None
     options = Options(
-        backend, recipe, opt.settings(settings, device), train_backend, captures, pcap, flow_monitor
+        backend, recipe, opt.settings(settings, device), train_backend, out, pcap, flow_monitor
     )
     jobs = comparison.plan(scenarios, opt.listed(routers), opt.listed(schedulers), seeds, options)
     record(jobs, with_progress(scenario, jobs, workers), out, overwrite, show=printer(as_json))

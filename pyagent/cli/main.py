@@ -42,7 +42,7 @@ def _stop_gently_on(*endings: signal.Signals) -> None:
 def _run() -> None:
     import typer
 
-    from pyagent.cli import compare, module, pretrain, reproduce, show, sweep, train
+    from pyagent.cli import compare, import_script, module, pretrain, reproduce, show, sweep, train
     from pyagent.cli.terminal import show_log
 
     app = typer.Typer(
@@ -65,5 +65,6 @@ def _run() -> None:
         show.doctor,
     ):
         app.command()(command)
+    app.command("import")(import_script.import_script)
     show_log()
     app(prog_name="pyagent")

@@ -9,14 +9,25 @@ from pyagent.errors import InputError
 
 _SCENARIO = "Changes to the scenario"
 _LEARNING = "Training"
+_SCRIPT = "For an ns-3 script"
 
 ScenarioName = Annotated[
     str,
     Argument(
         metavar="SCENARIO",
-        help="A bundled name (ding9), a catalogue name (sndlib/geant), a scenario file or a "
-        "topology file.",
+        help="A bundled name (ding9), a catalogue name (sndlib/geant), a scenario file, a "
+        "topology file, or your own ns-3 script: a .cc file, a folder of them, or a built program.",
     ),
+]
+Arguments = Annotated[
+    list[str] | None, Argument(metavar="[-- ARGUMENTS]", help="A script's own.", show_default=False)
+]
+Cwd = Annotated[
+    Path | None,
+    Option(metavar="DIR", help="Where it reads relative paths from.", rich_help_panel=_SCRIPT),
+]
+Slot = Annotated[
+    str | None, Option(help="The time between decisions, such as 1ms.", rich_help_panel=_SCRIPT)
 ]
 Load = Annotated[float | None, Option(help="Share of the bound.", rich_help_panel=_SCENARIO)]
 Loads = Annotated[

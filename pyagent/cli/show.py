@@ -1,8 +1,9 @@
 """pyagent show, export and doctor: what pyagent makes of a scenario, and of this machine."""
 
 import json
+from collections.abc import Iterator
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 from typer import Exit, Option
 
@@ -15,21 +16,32 @@ LONGEST_LINE = 400
 
 def show(
     scenario: opt.ScenarioName,
+    arguments: opt.Arguments = None,
     timing: opt.Timing = None,
     load: opt.Load = None,
     matrix: opt.Matrix = None,
+    slot: opt.Slot = None,
+    cwd: opt.Cwd = None,
     draw: Annotated[
         Path | None, Option(metavar="FILE", help="Draw the network: .pdf, .png or .svg.")
     ] = None,
     as_json: opt.Json = False,
 ) -> None:
     """Describe a scenario: its size, its bound, and all that was assumed."""
+    from pyagent.experiment.sources import load_scenario
     from pyagent.scenario.facts import facts
-    from pyagent.scenario.load import load_scenario
 
     if draw and draw.suffix.lower() not in (".pdf", ".png", ".svg"):
         raise InputError(f"--draw: {draw} must end in .pdf, .png or .svg")
-    resolved = load_scenario(scenario, load=load, matrix=matrix or (), timing=timing)
+    resolved = load_scenario(
+        scenario,
+        load=load,
+        matrix=matrix or (),
+        timing=timing,
+        arguments=arguments or (),
+        cwd=cwd,
+        slot=slot,
+    )
     found = facts(resolved)
     if draw:
         from pyagent.report import figures, network_map
@@ -39,26 +51,29 @@ def show(
         print(json.dumps(found))
         return
 
+    for line in _lines(scenario, found):
+        cut = len(line) > LONGEST_LINE
+        print(f"{line[:LONGEST_LINE]}... (--json lists all)" if cut else line)
+
+
+def _lines(name: str, found: dict[str, Any]) -> Iterator[str]:
     def rate(key: str) -> str:
         true = f"{found[f'{key}_mbps']:.6g} Mbit/s" + " at true speed" * (found["scale"] < 1)
         return f"{found[key]:.4g} packets a slot ({true})"
 
-    most = rate("bound")
-    if not found["bound_is_exact"]:
-        most += f" (approximate: the true bound is at most {found['bound_at_most']:.4g})"
-    lines = [
-        f"{scenario}: {found['routers']} routers, {found['links']} links, {found['flows']} flows",
-        f"slot: {found['slot_ms']:.4g} ms, scale {found['scale']:.4g}",
-        f"offered: {rate('offered')}, load {found['load']:.3g}"
-        + (": more than any routing can carry" if found["load"] > 1 + 1e-9 else ""),
-        f"bound: {most}",
-        f"limited by: {', '.join(found['limited_by'])}",
-        f"OSPF saturates at {found['ospf_share']:.2f} of the bound",
-        *(f"assumed: {line}" for line in found["assumed"]),
-    ]
-    for line in lines:
-        cut = len(line) > LONGEST_LINE
-        print(f"{line[:LONGEST_LINE]}... (--json lists all)" if cut else line)
+    hosts = f" ({found['hosts']} of them hosts)" if found["hosts"] else ""
+    routers = f"{found['routers']} routers{hosts}"
+    yield f"{name}: {routers}, {found['links']} links, {found['flows']} flows"
+    yield f"slot: {found['slot_ms']:.4g} ms, scale {found['scale']:.4g}"
+    if found["bound"] is not None:
+        too_much = ": more than any routing can carry" * (found["load"] > 1 + 1e-9)
+        yield f"offered: {rate('offered')}, load {found['load']:.3g}{too_much}"
+        at_most = f" (approximate: the true bound is at most {found['bound_at_most']:.4g})"
+        yield f"bound: {rate('bound')}{'' if found['bound_is_exact'] else at_most}"
+        yield f"limited by: {', '.join(found['limited_by'])}"
+        yield f"OSPF saturates at {found['ospf_share']:.2f} of the bound"
+    yield from (f"left to the script's own routing: {line}" for line in found["left_out"])
+    yield from (f"assumed: {line}" for line in found["assumed"])
 
 
 def export(

@@ -23,7 +23,7 @@ def sweep(
     from pyagent.experiment.sweep import plan_sweep
     from pyagent.report.recording import record
 
-    jobs = plan_sweep(file)
     out = out or file.with_name(f"{file.stem}-results")
+    jobs = plan_sweep(file, None if cluster else out)  # a cluster shares no files with us
     run = with_progress(file.name, jobs, workers, cluster=cluster, keep_going=True)
     record(jobs, run, out, overwrite, show=printer(as_json), sweep=file)

@@ -13,6 +13,7 @@ from pyagent.errors import InputError
 def train(
     scenario: opt.ScenarioName,
     out: Annotated[Path, Option(metavar="FILE", help="The checkpoint to write.")],
+    arguments: opt.Arguments = None,
     router: Annotated[str | None, Option(help="The router that learns.")] = None,
     scheduler: Annotated[
         str | None, Option(help="The scheduler that learns; --router then says what it runs under.")
@@ -22,6 +23,8 @@ def train(
     load: opt.Load = None,
     matrix: opt.Matrix = None,
     control_delay: opt.ControlDelay = None,
+    slot: opt.Slot = None,
+    cwd: opt.Cwd = None,
     recipe: opt.RecipeName = "fast",
     settings: opt.Settings = None,
     device: opt.Device = None,
@@ -32,11 +35,19 @@ def train(
     ] = None,
 ) -> None:
     """Train a router or a scheduler, and save it."""
+    from pyagent.experiment.sources import load_scenario
     from pyagent.experiment.train_to_file import plan_training, train_to_file
     from pyagent.report.tensorboard import curve_logger
-    from pyagent.scenario.load import load_scenario
 
-    resolved = load_scenario(scenario, load=load, matrix=matrix or (), control_delay=control_delay)
+    resolved = load_scenario(
+        scenario,
+        load=load,
+        matrix=matrix or (),
+        control_delay=control_delay,
+        arguments=arguments or (),
+        cwd=cwd,
+        slot=slot,
+    )
     changes = opt.settings(settings, device)
     training = plan_training(resolved, router, scheduler, seed, backend, recipe, changes)
     with curve_logger(tensorboard) as log, progress_bar(f"training {training.name}") as progress:

@@ -12,9 +12,10 @@ from pyagent import seeds
 from pyagent.arrays import Array, Bools, Floats
 from pyagent.errors import InputError
 from pyagent.experiment.registry import Spec
+from pyagent.experiment.sources import as_scenario
 from pyagent.policy import Policy
 from pyagent.scenario import length
-from pyagent.scenario.load import ScenarioSource, as_scenario
+from pyagent.scenario.load import ScenarioSource
 from pyagent.scenario.model import Scenario
 from pyagent.sim.backends import open_simulator
 from pyagent.sim.hindsight import HindsightScheduler
@@ -38,13 +39,16 @@ class Core(ABC):
     def __init__(
         self,
         scenario: Scenario | ScenarioSource,
-        backend: str,
+        backend: str | None,
         networks: int,
         changes: dict[str, Any],
     ) -> None:
         resolved = as_scenario(scenario, **changes)
+        backend = backend or ("ns3" if resolved.script else "mock")
+        if resolved.script and backend == "mock":
+            resolved = resolved.for_training().slotted()  # its twin
         chosen = isinstance(scenario, Scenario) or changes.keys() & {"slots", "duration"}
-        if resolved.traffic.is_random and not chosen:
+        if resolved.traffic.is_random and not (chosen or resolved.script):
             matrices = len(resolved.for_training().traffic.means)
             needed = max(EPISODE_SLOTS, length.slots_for_events(resolved), matrices)
             resolved = replace(resolved, slots=min(resolved.traffic_slots, needed), warmup=0)

@@ -72,9 +72,9 @@ class LinkWeightsCore(Core):
     def __init__(
         self,
         scenario: Scenario | ScenarioSource = "ding9",
-        backend: str = "mock",
+        backend: str | None = None,
         *,
-        scheduler: str | type[Scheduler] = "fifo",
+        scheduler: str | type[Scheduler] = "native",
         networks: int = 1,
         observation: ObserveSlot | None = None,
         reward: SlotReward | None = None,

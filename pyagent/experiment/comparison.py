@@ -13,6 +13,7 @@ from pyagent.experiment.job import Job, Options
 from pyagent.experiment.pilot import settled
 from pyagent.experiment.registry import Spec
 from pyagent.experiment.results import Result
+from pyagent.experiment.scripts import for_seeds
 from pyagent.experiment.versions import ns3_version
 from pyagent.policy import Policy, Router, Scheduler
 from pyagent.policy.base import Configurable
@@ -44,9 +45,11 @@ def plan(
     for backend in {options.backend, options.train_backend} - set(BACKENDS):
         raise InputError(unknown("backend", backend, BACKENDS))
     if (options.pcap or options.flow_monitor) and (
-        options.backend == "mock" or not options.captures
+        options.backend == "mock" or not options.out or any(each.script for each in scenarios)
     ):
-        raise InputError("--pcap and --flow-monitor need --out and the ns3 backend")
+        raise InputError(
+            "--pcap and --flow-monitor need --out and the ns3 backend. A script writes its own"
+        )
     policies = [_policies(scenario, routers, schedulers, folder) for scenario in scenarios]
     runs = sum(seeds * len(routing) * len(scheduling) for routing, scheduling in policies)
     limits.check("runs", runs, limits.MAX_RUNS)
@@ -59,11 +62,11 @@ def plan(
             # The optimum is that of a whole episode, from an empty network.
             scenario = replace(scenario, automatic=())
         _check(scenario, router_specs, scheduler_specs, options)
-        scenario = settled(scenario)
+        by_seed = for_seeds(scenario, seeds) if scenario.script else [settled(scenario)] * seeds
         jobs += [
-            Job(scenario, router, scheduler_specs, seed, options)
+            Job(each, router, scheduler_specs, seed, options)
             for router in router_specs
-            for seed in range(1, seeds + 1)
+            for seed, each in enumerate(by_seed, 1)
         ]
     return jobs
 
@@ -83,6 +86,11 @@ def _policies(
     scenario: Scenario, routers: Policies, schedulers: Policies, folder: Path
 ) -> tuple[tuple[Spec, ...], tuple[Spec, ...]]:
     """Those that were asked for, else the scenario's own, else the usual ones."""
+    if scenario.script:
+        usual = ("native",) if schedulers else scenario.routers
+        return _specs(routers or usual, Router, folder), _specs(
+            schedulers or ("native",), Scheduler, folder
+        )
     usual = scenario.routers or (
         ("ospf",) if schedulers or scenario.schedulers else DEFAULT_ROUTERS
     )

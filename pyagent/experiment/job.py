@@ -1,5 +1,6 @@
 """One router and one seed, with each scheduler: the unit of work that a worker is given."""
 
+import shlex
 import time
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
@@ -27,8 +28,8 @@ class Options:
     recipe: str = "fast"
     settings: Mapping[str, Any] = field(default_factory=dict)
     train_backend: str = "mock"
-    captures: Path | None = None
-    """The folder for pcap and FlowMonitor files."""
+    out: Path | None = None
+    """The folder under which captures, and the files that a script writes, are kept."""
     pcap: bool = False
     flow_monitor: bool = False
 
@@ -40,6 +41,14 @@ class Job:
     schedulers: tuple[Spec, ...]
     seed: int
     options: Options
+    label: str = ""
+    """Tells this scenario's folders from those of the others in a sweep."""
+
+    @property
+    def needs_runner(self) -> bool:
+        """Whether the scenario runner has to be built for it."""
+        judged_in_it = self.options.backend == "ns3" and not self.scenario.script
+        return judged_in_it or self.options.train_backend == "ns3"
 
 
 def job_results(job: Job, progress: Progress = lambda _: None) -> Iterator[Result]:
@@ -54,6 +63,8 @@ def job_results(job: Job, progress: Progress = lambda _: None) -> Iterator[Resul
     for spec in job.schedulers:
         scheduler, curve, train_seconds = _prepare(job, spec, router, stages)
         episodes = seeds.judged(job.seed, scenario.episodes)
+        if scenario.script:
+            episodes = [job.seed] * scenario.episodes
         started = time.perf_counter()
         if isinstance(scheduler, HindsightScheduler):
             with open_simulator(scenario, options.backend) as simulator:
@@ -61,7 +72,8 @@ def job_results(job: Job, progress: Progress = lambda _: None) -> Iterator[Resul
         policies = {job.router.label: router, spec.label: scheduler}
         for policy in policies.values():
             policy.actions_taken = policy.actions_replaced = 0
-        with open_simulator(scenario, options.backend, _capture(job, spec)) as simulator:
+        captures, folder = _capture(job, spec), _run_folder(job, spec, "scripts")
+        with open_simulator(scenario, options.backend, captures, folder) as simulator:
             metrics = run_episodes(simulator, router, scheduler, episodes, next(stages))
         if isinstance(scheduler, HindsightScheduler):
             scheduler.verify(metrics)
@@ -76,10 +88,15 @@ def job_results(job: Job, progress: Progress = lambda _: None) -> Iterator[Resul
             "slot_ms": scenario.network.slot_seconds * 1e3,
             "scale": scenario.network.scale,
             "warmup": scenario.warmup,
-            "slots": scenario.slots,
+            "slots": round(metrics.counted_slots / scenario.episodes),
             "steady": scenario.steady,
             "assumed": "; ".join(scenario.assumed_briefly),
             **({"ns3_version": ns3_version()} if scenario.traffic.tcp else {}),
+            **(
+                {"script_arguments": shlex.join(scenario.script.arguments)}
+                if scenario.script
+                else {}
+            ),
             **results.measures(metrics),
             "replaced_share": _replaced_share(policies),
             **router.remarks(),
@@ -120,13 +137,20 @@ def _replaced_share(policies: Mapping[str, Policy]) -> float:
     return max(each.actions_replaced / max(1, each.actions_taken) for each in policies.values())
 
 
+def _run_folder(job: Job, scheduler: Spec, kind: str) -> Path | None:
+    if not job.options.out:
+        return None
+    scenario = job.scenario
+    name = "-".join([job.label] * bool(job.label) + [job.router.label, scheduler.label])
+    label = "".join(c if c.isalnum() else "-" for c in name)[-150:]
+    load = f"-load{scenario.load:g}" if scenario.load else ""
+    return job.options.out.absolute() / kind / f"{label}{load}-seed{job.seed}"
+
+
 def _capture(job: Job, scheduler: Spec) -> list[str]:
-    options = job.options
-    if not options.captures or not (options.pcap or options.flow_monitor):
+    options, folder = job.options, _run_folder(job, scheduler, "captures")
+    if not folder or not (options.pcap or options.flow_monitor):
         return []
-    load = f"-load{job.scenario.load:g}" if job.scenario.load else ""
-    label = "".join(c if c.isalnum() else "-" for c in f"{job.router.label}-{scheduler.label}")
-    folder = options.captures.absolute() / f"{label}{load}-seed{job.seed}"
     folder.mkdir(parents=True, exist_ok=True)
     wanted = {
         f"--pcap={folder}/router": options.pcap,

@@ -96,7 +96,7 @@ def _outcomes(
         with cluster_workers(cluster) as pool:
             yield from _on_cluster(pool, todo, progress)
         return
-    if any("ns3" in (job.options.backend, job.options.train_backend) for job in _jobs(todo)):
+    if any(job.needs_runner for job in _jobs(todo)):
         executable()
     seconds = expected_seconds(_jobs(todo))
     total = seconds.sum()
@@ -104,7 +104,8 @@ def _outcomes(
     if total / workers > LONG_RUN_SECONDS:
         log.info("expect roughly %.1f minutes", total / workers / 60)
     for scenario in dict.fromkeys(job.scenario for job in _jobs(todo)):
-        _warn_of_overload(scenario, total > LONG_RUN_SECONDS)
+        if not scenario.script:
+            _warn_of_overload(scenario, total > LONG_RUN_SECONDS)
     if workers == 1:
         yield from _in_this_process(todo, seconds / total, progress)
         return

@@ -44,7 +44,7 @@ class SavedRuns:
             self.folder.rmdir()
 
     def _asked(self, job: Job, scheduler: Spec) -> object:
-        scenario, options = job.scenario, vars(job.options) | {"captures": None}
+        scenario, options = job.scenario, vars(job.options) | {"out": None}
         policies = [(spec.label, spec.digest) for spec in (job.router, scheduler)]
         said = scenario.name, scenario.load, scenario.steady, scenario.assumed_briefly
         return said, self._fingerprint(scenario), policies, job.seed, options

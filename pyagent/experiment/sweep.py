@@ -3,7 +3,7 @@
 import math
 from dataclasses import replace
 from pathlib import Path
-from typing import Annotated, Literal
+from typing import Annotated, Any, Literal
 
 from pydantic import Field
 
@@ -11,8 +11,7 @@ from pyagent import limits
 from pyagent.errors import InputError
 from pyagent.experiment import comparison
 from pyagent.experiment.job import Job, Options
-from pyagent.scenario.load import bundled_names, load_scenario
-from pyagent.scenario.readers import is_catalogue_name
+from pyagent.experiment.sources import is_builtin, load_scenario, script_path
 from pyagent.scenario.schema import Table, read_toml, validate
 
 
@@ -29,12 +28,15 @@ class SweepFile(Table):
     warmup: int | str | None = None
     episodes: int | None = None
     control_delay: int | None = None
+    arguments: list[str] = []
+    cwd: str | None = None
+    slot: str | None = None
     recipe: Literal["fast", "paper"] = "fast"
     set: dict[str, str | int | float | bool] = {}
 
 
-def plan_sweep(path: Path) -> list[Job]:
-    """One job for each run. File names are relative to the sweep file."""
+def plan_sweep(path: Path, out: Path | None = None) -> list[Job]:
+    """One job for each run. File names are relative to the sweep file; scripts write in `out`."""
     written = read_toml(path)
     try:
         grid = validate(SweepFile, written)
@@ -53,17 +55,34 @@ def plan_sweep(path: Path) -> list[Job]:
         include={"timing", "tcp", "slots", "warmup", "episodes", "control_delay"}
     )
     loads: list[float | None] = [*dict.fromkeys(grid.loads)] or [None]
+    for_scripts: dict[str, Any] = {
+        "arguments": grid.arguments,
+        "cwd": grid.cwd and path.parent / grid.cwd,
+        "slot": grid.slot,
+    }
+    sources = {
+        name: name if is_builtin(name) else str(path.parent / name) for name in grid.scenarios
+    }
+    scripts = {name for name, source in sources.items() if script_path(source)}
     scenarios = [
-        replace(load_scenario(_beside(path, name), load=load, **changes), name=name)
-        for name in dict.fromkeys(grid.scenarios)
+        replace(
+            load_scenario(
+                source,
+                load=load,
+                **changes,
+                **(for_scripts if name in scripts or not scripts else {}),
+            ),
+            name=name,
+        )
+        for name, source in sources.items()
         for load in loads
     ]
-    options = Options(grid.backend, grid.recipe, grid.set)
+    options = Options(grid.backend, grid.recipe, grid.set, out=out)
     jobs = comparison.plan(
         scenarios, grid.routers, grid.schedulers, grid.seeds, options, path.parent
     )
-    return [replace(job, schedulers=(each,)) for job in jobs for each in job.schedulers]
-
-
-def _beside(sweep: Path, name: str) -> str:
-    return name if name in bundled_names() or is_catalogue_name(name) else str(sweep.parent / name)
+    return [
+        replace(job, schedulers=(each,), label=job.scenario.name)
+        for job in jobs
+        for each in job.schedulers
+    ]

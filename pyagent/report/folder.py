@@ -3,6 +3,7 @@
 import csv
 import io
 import json
+import shutil
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import asdict
 from pathlib import Path
@@ -15,9 +16,10 @@ from pyagent.experiment.job import Job
 from pyagent.experiment.results import Result
 from pyagent.files import write_atomically
 from pyagent.scenario.model import Scenario
+from pyagent.sim.ns3.run_folder import STDOUT
 
 _FILES = ("results.json", "results.csv", "flows.csv", "curves.csv", "scenarios.json", "report.html")
-_FOLDERS = ("figures", "captures")
+_FOLDERS = ("figures", "captures", "scripts")
 _CAPTURES = ("router-*.pcap", "flows.xml")
 
 
@@ -26,12 +28,14 @@ def earlier_output(folder: Path) -> str | None:
     return next((name for name in (*_FILES, *_FOLDERS) if (folder / name).exists()), None)
 
 
-def remove_captures(folder: Path) -> None:
-    """They are written as a run goes, so earlier ones could not be told from its own."""
+def remove_run_files(folder: Path) -> None:
+    """Captures and scripts' files are written as a run goes, so earlier ones must go first."""
     for capture in [path for kind in _CAPTURES for path in folder.glob(f"captures/*-seed*/{kind}")]:
         capture.unlink()
         if not any(capture.parent.iterdir()):
             capture.parent.rmdir()
+    for printed in list(folder.glob(f"scripts/*-seed*/{STDOUT}")):
+        shutil.rmtree(printed.parent)
 
 
 def write_report(folder: Path, results: Sequence[Result], jobs: Sequence[Job]) -> None:
@@ -74,7 +78,11 @@ def write_data(folder: Path, results: Sequence[Result], jobs: Sequence[Job]) -> 
 
 
 def _scenarios(jobs: Sequence[Job]) -> dict[tuple[str, float | None], Scenario]:
-    return {(job.scenario.name, job.scenario.load): job.scenario for job in jobs}
+    """A script has one for each seed; this is the first."""
+    firsts: dict[tuple[str, float | None], Scenario] = {}
+    for job in jobs:
+        firsts.setdefault((job.scenario.name, job.scenario.load), job.scenario)
+    return firsts
 
 
 def write_csv(path: Path, rows: Iterable[Mapping[str, Any]]) -> None:
@@ -94,5 +102,7 @@ def _as_text(value: Any) -> Any:
 
 def _plain(array: Any) -> Any:
     """JSON has no infinity or NaN: an unlimited rate and an unknown position are null."""
+    if isinstance(array, Path):
+        return str(array)
     values = np.asarray(array)
     return np.ma.masked_invalid(values).tolist()

@@ -65,12 +65,15 @@ def comparison_sections(
             pictures.append(Picture(f"{prefix}load", figures.against_load(runs), caption))
         (load,), busiest = max(by_load.items(), key=lambda item: item[0][0] or 0)
         scenario, at = scenarios[name, load], f", at load {load:g}" if load else ""
+        # A script may build another network for each seed.
+        drawn = [row for row in busiest if not scenario.script or row["seed"] == 1] or busiest[:1]
+        seed = ", under seed 1" if scenario.script else ""
         pictures += [
             Picture(
                 f"{prefix}network",
-                network_map.usage(scenario.network, busiest),
-                f"The network{at}. Each half of a link shows the traffic that leaves the nearer "
-                "router. A ring's area is the packets dropped at that router.",
+                network_map.usage(scenario.network, drawn),
+                f"The network{at}{seed}. Each half of a link shows the traffic that leaves the "
+                "nearer router. A ring's area is the packets dropped at that router.",
             ),
             Picture(
                 f"{prefix}latency",

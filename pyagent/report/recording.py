@@ -10,11 +10,8 @@ from pyagent.experiment.comparison import in_order
 from pyagent.experiment.job import Job
 from pyagent.experiment.results import Result
 from pyagent.experiment.saved_runs import SavedRuns
-from pyagent.files import exclusive, write_atomically
+from pyagent.files import OWNER_MARK, exclusive, write_atomically
 from pyagent.report import folder
-
-_OWNER = ".owner"
-"""Names the command that may go on in this folder: a sweep's file, or an unfinished request."""
 
 
 def record(
@@ -57,7 +54,7 @@ def _claimed(
     out: Path, jobs: Sequence[Job], overwrite: bool, sweep: Path | None
 ) -> Iterator[SavedRuns]:
     with exclusive(out, out / ".lock"):
-        saved, mark = SavedRuns(out / "runs", jobs), out / _OWNER
+        saved, mark = SavedRuns(out / "runs", jobs), out / OWNER_MARK
         owner = os.fsencode(
             os.path.relpath(sweep.resolve(), out.resolve()) if sweep else saved.request()
         )
@@ -66,7 +63,7 @@ def _claimed(
                 raise InputError(
                     f"{out} already holds {earlier}; choose another folder, or add --overwrite"
                 )
-            folder.remove_captures(out)
+            folder.remove_run_files(out)
             if not sweep:
                 saved.remove()
             write_atomically(mark, owner)

@@ -77,12 +77,17 @@ def columns(rows: Sequence[Row]) -> list[Column]:
     """Those that say something about these runs."""
     first = rows[0]
     factor, unit = latency_unit(first)
-    scheduling = any(row["scheduler"] != "fifo" for row in rows)
-    tcp = "goodput_mbps" in first
+    scheduling = _is_scheduled(rows)
+    tcp, script = "goodput_mbps" in first, "script_arguments" in first
     wanted = [
+        # A script's TCP sends less where it loses more, so loss alone would mislead.
+        (Column("delivered", "delivered", decimals=0), script),
         (Column("loss_rate", "loss %", 100), True),
         (Column("in_flight", "in flight", decimals=0), any(row["in_flight"] for row in rows)),
-        (Column("congestion_probability", "congested slots %", 100), not (scheduling or tcp)),
+        (
+            Column("congestion_probability", "congested slots %", 100),
+            not (scheduling or tcp or script),
+        ),
         (Column("mean_hops", "hops"), not (scheduling or tcp)),
         (Column("mean_latency", f"latency ({unit})", factor), True),
         (Column("p99_latency", f"p99 ({unit})", factor, 1), not tcp),
@@ -119,6 +124,10 @@ def _means(rows: Sequence[Row]) -> TextTable:
     title = f"{first['scenario']}{load}, in {where[first['backend']]}{_scaled(first)}: {spread}"
     table = _table(title, rows, rows, lambda row, key: row.get(key), "")
     return table._replace(notes=[*_conditions(first), *_unsteadiness(rows)])
+
+
+def _is_scheduled(rows: Sequence[Row]) -> bool:
+    return {row["scheduler"] for row in rows} not in ({"fifo"}, {"native"})
 
 
 def _seed_counts(rows: Sequence[Row]) -> set[int]:
@@ -186,7 +195,7 @@ def _table(
     sign: str,
 ) -> TextTable:
     shown = columns(context)
-    labels = ["router", "scheduler"][: 1 + any(row["scheduler"] != "fifo" for row in context)]
+    labels = ["router", "scheduler"][: 1 + _is_scheduled(context)]
 
     def cell(runs: Sequence[Row], column: Column) -> str:
         values = [v * column.factor for run in runs if (v := value(run, column.key)) is not None]

@@ -10,14 +10,14 @@ from pyagent.scenario.model import Scenario
 def facts(scenario: Scenario) -> dict[str, Any]:
     network, traffic = scenario.network, scenario.traffic
     pattern = traffic.pattern(network.routers)
-    if not pattern.any():
+    if not (pattern.any() or scenario.script):
         raise InputError(f"{scenario.name}: every flow's mean is 0, so there is nothing to bound")
-    most = scenario.bound or bound(network, pattern, scenario.timing)
     true_mbps = 8e-6 * network.packet_bytes / network.slot_seconds / network.scale
-    return {
+    found = {
         "routers": network.routers,
+        "hosts": int(network.is_host.sum()),
         "links": network.links,
-        "flows": len(traffic.source),
+        "flows": len(traffic.source) if pattern.any() else 0,
         "arrivals": len(traffic.arrivals),
         "timing": scenario.timing,
         "slots": scenario.slots,
@@ -25,13 +25,20 @@ def facts(scenario: Scenario) -> dict[str, Any]:
         "scale": network.scale,
         "control_delay": network.control_delay,
         "offered": float(pattern.sum()),
-        "bound": most.packets,
         "offered_mbps": float(pattern.sum()) * true_mbps,
+        "left_out": list(scenario.script.left_out if scenario.script else ()),
+        "assumed": list(scenario.assumed),
+    }
+    if not pattern.any():
+        return found | {"bound": None, "load": None}
+    most = scenario.bound or bound(network, pattern, scenario.timing)
+    load, ospf = float(pattern.sum()), ospf_limit(network, pattern, scenario.timing)
+    return found | {
+        "bound": most.packets,
         "bound_mbps": most.packets * true_mbps,
         "bound_is_exact": most.exact,
         "bound_at_most": most.at_most,
-        "load": float(pattern.sum() / most.packets),
+        "load": load / most.packets,
         "limited_by": list(most.limited_by),
-        "ospf_share": ospf_limit(network, pattern, scenario.timing) / most.packets,
-        "assumed": list(scenario.assumed),
+        "ospf_share": ospf / most.packets,
     }

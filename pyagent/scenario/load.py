@@ -80,14 +80,6 @@ def load_scenario(
         ) from None
 
 
-def as_scenario(source: Scenario | ScenarioSource, **changes: Any) -> Scenario:
-    if not isinstance(source, Scenario):
-        return load_scenario(source, **changes)
-    if any(value is not None for value in changes.values()):
-        raise InputError("a resolved Scenario cannot be changed; give the changes to load_scenario")
-    return source
-
-
 def _find(source: ScenarioSource) -> tuple[str, dict[str, Any], Path]:
     """The scenario's name, its keys, and the folder that its file names are relative to."""
     if isinstance(source, dict):

@@ -236,9 +236,18 @@ class Script:
 
     path: Path
     """A source file, a folder of them, or a program that is already built."""
-    arguments: tuple[str, ...] = ()
-    cwd: Path | None = None
+    arguments: tuple[str, ...]
+    cwd: Path | None
     """The folder whose files it reads by relative paths."""
+    program: Path
+    module: Path | None
+    """The library to load into the program; None if that is linked with the module."""
+    digest: str
+    """Changes with the program, and with the files in `cwd`."""
+    layout: str = ""
+    """A digest of the nodes and links that were found in it."""
+    left_out: tuple[str, ...] = ()
+    """What stays with the script's own routing."""
 
 
 @dataclass(frozen=True, eq=False)

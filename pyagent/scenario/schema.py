@@ -68,7 +68,7 @@ def _queue(written: object) -> str:
     return str(written)
 
 
-def _slot(written: object) -> float:
+def slot_seconds(written: object) -> float:
     parsed = units.time(written)
     if not parsed.physical or not 1e-6 <= parsed.value <= 60:
         raise ValueError(f"must be a time from '1us' to '60s', but is {written!r}")
@@ -113,7 +113,7 @@ class NetworkTable(Table):
     )
     source: str | None = None
     changes: list[LinkTable] = Field([], max_length=limits.MAX_LINKS)
-    slot: Annotated[float, PlainValidator(_slot)] | None = None
+    slot: Annotated[float, PlainValidator(slot_seconds)] | None = None
     packet_bytes: int = Field(1500, ge=64, le=9000)
     scale: Annotated[float, Field(gt=0, le=1)] | None = None
     buffer: Annotated[Amount, PlainValidator(_buffer)] | None = None

@@ -157,9 +157,11 @@ Forwarding::FollowFlowlet(uint64_t connection, int32_t router, const Choice& cho
     const Time now = Simulator::Now();
     if (m_flowlets.size() > m_flowletsBeforeSweep)
     {
-        std::erase_if(m_flowlets, [&](const auto& entry) {
-            return now - entry.second.lastSent > entry.second.gap;
-        });
+        for (auto entry = m_flowlets.begin(); entry != m_flowlets.end();)
+        {
+            const bool isOver = now - entry->second.lastSent > entry->second.gap;
+            entry = isOver ? m_flowlets.erase(entry) : std::next(entry);
+        }
         m_flowletsBeforeSweep = std::max(m_flowletsBeforeSweep, 2 * m_flowlets.size());
     }
     Flowlet& flowlet = m_flowlets[connection];

@@ -62,13 +62,13 @@ class TriangleTest : public TestCase
             return m_observations++ == 0 ? firstAction : Fields();
         });
         m_controller->GetClock().Advance();
-        Simulator::Schedule(Hours(1), [=, this] {
-            const auto socket = Socket::CreateSocket(m_nodes.Get(0), UdpSocketFactory::GetTypeId());
-            for (int sent = 0; sent < packets; ++sent)
-            {
-                socket->SendTo(Create<Packet>(970), 0, InetSocketAddress(address, 9));
-            }
-        });
+        const auto socket = Socket::CreateSocket(m_nodes.Get(0), UdpSocketFactory::GetTypeId());
+        const InetSocketAddress to(address, 9);
+        for (int sent = 0; sent < packets; ++sent)
+        {
+            Simulator::Schedule(Hours(1) + MicroSeconds(sent),
+                                [socket, to] { socket->SendTo(Create<Packet>(970), 0, to); });
+        }
         Simulator::Run();
         m_controller->Finish();
     }

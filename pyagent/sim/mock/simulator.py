@@ -17,6 +17,10 @@ BATCH_CELLS = 2_000_000  # networks x ports x routers, which bounds the policies
 class Mock(SlottedSimulator):
     @staticmethod
     def check(scenario: Scenario) -> None:
+        if scenario.script:
+            raise InputError(
+                "the mock cannot run a script, but it can run its twin: see `pyagent import`"
+            )
         if scenario.timing == "continuous":
             raise InputError("the mock has no continuous timing and no TCP; use --backend ns3")
 

@@ -35,9 +35,18 @@ class Ns3Installation:
         return version_in(self.libraries[0].resolve().name)
 
     @property
+    def all_libraries(self) -> list[Path]:
+        """Of every module but the visualizer, which needs Python's own."""
+        core = self.libraries[0]
+        found = core.parent.glob(core.name.replace("-core", "-*"))
+        return sorted(
+            path for path in found if not re.search("-(visualizer|test|pyagent)", path.name)
+        )
+
+    @property
     def standard(self) -> str:
-        """Of C++. ns-3's own headers need C++23 from 3.46 on."""
-        return "c++20" if self.version < "3.46" else "c++23"
+        """Of C++, as this version's own build has it. Its headers fail under another."""
+        return "c++17" if self.version < "3.41" else "c++20" if self.version < "3.46" else "c++23"
 
 
 def version_in(text: str) -> str:
@@ -111,10 +120,21 @@ def _installation(prefix: Path) -> Ns3Installation | None:
     for folder in ("lib", "lib64", f"lib/{sysconfig.get_config_var('MULTIARCH')}"):
         # A source build's names also carry the version and the profile: libns3.44-core-default.so
         for core in sorted((prefix / folder).glob("libns3*-core*.so"), reverse=True):
-            libraries = [core.with_name(core.name.replace("-core", f"-{m}")) for m in MODULES]
-            if all(library.exists() for library in libraries):
-                return Ns3Installation(prefix / "include", tuple(libraries))
+            if found := installation_of(core):
+                return found
     return None
+
+
+def installation_of(core: Path) -> Ns3Installation | None:
+    """The one that this core library belongs to, if it has its headers and all of MODULES."""
+    # Debian's libns3-core.so.37 is what programs load; libns3-core.so is what they are linked with.
+    core = core.with_name(core.name.partition(".so")[0] + ".so")
+    libraries = tuple(core.with_name(core.name.replace("-core", f"-{name}")) for name in MODULES)
+    headers = (folder / "include" for folder in core.parent.resolve().parents)
+    include = next((folder for folder in headers if (folder / "ns3/simulator.h").exists()), None)
+    if not (include and all(library.exists() for library in libraries)):
+        return None
+    return Ns3Installation(include, tuple(core.parent.resolve() / each.name for each in libraries))
 
 
 def _has_header(name: str) -> bool:
