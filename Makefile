@@ -34,6 +34,7 @@ system:
 
 demo: setup
 	$(BIN)/pyagent compare ding9
+	$(BIN)/pyagent compare examples/grid.cc --routers native,graph-rl,domt
 
 test: setup lint
 	$(BIN)/pytest -q -n auto --maxprocesses 4
@@ -53,7 +54,7 @@ lint: .venv/installed
 test-ns3-wheel: setup
 ifeq ($(shell uname -sm),Linux x86_64)
 	@test -d $(NS3_WHEEL)/ns3 || $(PIP) --no-deps --target $(NS3_WHEEL) ns3==3.44.post0
-	PYAGENT_NS3=$(NS3_WHEEL)/ns3 $(BIN)/pytest -q tests/test_ns3_equals_mock.py tests/test_tcp.py
+	PYAGENT_NS3=$(NS3_WHEEL)/ns3 $(BIN)/pytest -q tests/test_ns3_equals_mock.py tests/test_tcp.py tests/test_module.py
 endif
 
 # ns-3's own objects hold each other in cycles, which LeakSanitizer would report.

@@ -2,11 +2,12 @@ ARG BASE=docker.io/library/debian:bookworm-slim
 
 FROM ${BASE} AS base
 COPY scripts/system-packages.sh /usr/local/bin/
-RUN system-packages.sh python3 libzmq5 && rm -rf /var/lib/apt/lists/*
+# The compiler stays in the image, for users' own scripts.
+RUN system-packages.sh python3 g++ libns3-dev libzmq3-dev libprotozero-dev && rm -rf /var/lib/apt/lists/*
 ENV PATH=/opt/pyagent/venv/bin:$PATH PYAGENT_CACHE=/opt/pyagent/cache
 
 FROM base AS dependencies
-RUN system-packages.sh ca-certificates python3-venv g++ libns3-dev libzmq3-dev libprotozero-dev \
+RUN system-packages.sh ca-certificates python3-venv \
     && python3 -m venv /opt/pyagent/venv
 WORKDIR /source
 # The dependencies have a layer of their own, so that a change to the code does not fetch them again.
@@ -22,9 +23,7 @@ e = p["optional-dependencies"]; print(*p["dependencies"], *e["optimal"], *e["clu
 FROM dependencies AS build
 COPY . .
 RUN pip install --quiet --no-cache-dir --no-deps . \
-    && cp "$(cd / && pyagent build --kernels)" /opt/pyagent/program \
-    && mkdir /opt/pyagent/lib \
-    && ldd /opt/pyagent/program | awk '/libns3|libgsl/ {print $3}' | xargs cp -L -t /opt/pyagent/lib \
+    && (cd / && pyagent build --kernels) \
     && chmod -R a+rwX /opt/pyagent/cache
 
 FROM build AS test
@@ -33,10 +32,9 @@ CMD ["pytest", "-q", "-n", "auto", "--maxprocesses", "4"]
 
 FROM base
 COPY --from=build /opt/pyagent /opt/pyagent
-RUN echo /opt/pyagent/lib > /etc/ld.so.conf.d/pyagent.conf && ldconfig \
-    && useradd --uid 1000 pyagent && install -d -o pyagent /results
+RUN useradd --uid 1000 pyagent && install -d -o pyagent /results
 # HOME and USER are for a run with --user, whose number has no entry in /etc/passwd.
-ENV PYAGENT_PROGRAM=/opt/pyagent/program HOME=/tmp USER=pyagent
+ENV HOME=/tmp USER=pyagent
 USER pyagent
 WORKDIR /results
 ENTRYPOINT ["pyagent"]

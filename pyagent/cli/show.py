@@ -103,16 +103,17 @@ def export(
 
 def build(
     kernels: Annotated[
-        bool, Option("--kernels", help="Also compile the Python kernels now.")
+        bool, Option("--kernels", help="Also compile the Python kernels, and the module for scripts.")
     ] = False,
 ) -> None:
     """Build the ns-3 program if it is not yet built, and print its path."""
-    from pyagent.sim.ns3.build import executable
+    from pyagent.sim.ns3.build import executable, module_library
 
     program = executable()
     if kernels:
         from pyagent.experiment.precompile import precompile
 
+        module_library()
         with progress_bar("compiling the kernels") as progress:
             precompile(progress)
     print(program)

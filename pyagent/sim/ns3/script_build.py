@@ -47,6 +47,7 @@ def _compiled(path: Path) -> tuple[Path, Path]:
         module = build.module_library()
         # The module is linked too, for a script that uses PyagentHelper or the queue disc.
         command += [*map(str, sources), *build.link_flags([*ns3.all_libraries, module])]
+        command.append("-Wl,--allow-shlib-undefined")  # the wheel's config-store lacks its GTK
         return build.cached(path.name, "script", command, [*sources, *headers], ns3), module
     except build.CompilerError as error:
         raise InputError(str(error)) from None
