@@ -4,6 +4,7 @@ python -m benchmarks.defaults STUDY ...    # with no study, lists them
 """
 
 from dataclasses import replace
+from itertools import chain
 from pathlib import Path
 from typing import Any
 
@@ -43,21 +44,21 @@ def length_line(name: str) -> list[object]:
 
 def scales() -> None:
     """What scaling changes: real-abilene in continuous timing, at its own scale and at others."""
-    lines = []
-    for tcp in None, {"congestion_control": "cubic"}:
-        for times in 1 / 16, 1, 4:
-            tables: dict[str, Any] = {"traffic": {"tcp": tcp}, "run": {"timing": "continuous"}}
-            usual = changed("real-abilene", **tables).network.scale
-            scenario = changed(
-                "real-abilene", network={"slot": "1ms", "scale": usual * times}, **tables
-            )
-            cells = [
-                f"{100 * mean(rows, 'loss_rate'):.2f}, {mean(rows, 'mean_latency'):.1f}"
-                + ("" if tcp is None else f", {mean(rows, 'mean_completion'):.0f}")
-                for rows in by_router(run([scenario], ["ospf", "queue-aware"], seeds=2))
-            ]
-            lines.append(["UDP" if tcp is None else "TCP", f"{usual * times:.3f}", *cells])
-    table(["loss %, latency and completion in ms", "scale", "ospf", "queue-aware"], lines)
+    udp = (scale_line(times, {}) for times in (1 / 16, 1, 4))
+    tcp = (scale_line(times, {"tcp": {}, "load": 0.5}) for times in (1 / 16, 1))
+    table(["loss %, latency and completion in ms", "scale", "ospf", "queue-aware"], chain(udp, tcp))
+
+
+def scale_line(times: float, traffic: dict[str, Any]) -> list[object]:
+    tables: dict[str, Any] = {"traffic": traffic, "run": {"timing": "continuous"}}
+    scale = times * changed("real-abilene", **tables).network.scale
+    scenario = changed("real-abilene", network={"slot": "1ms", "scale": scale}, **tables)
+    cells = [
+        f"{100 * mean(rows, 'loss_rate'):.2f}, {mean(rows, 'mean_latency'):.1f}"
+        + (f", {mean(rows, 'mean_completion'):.0f}" if traffic else "")
+        for rows in by_router(run([scenario], ["ospf", "queue-aware"], seeds=2))
+    ]
+    return ["TCP" if traffic else "UDP", f"{scale:.3f}", *cells]
 
 
 if __name__ == "__main__":

@@ -1,15 +1,18 @@
 """`make bench`: each figure is a ratio to a baseline measured in the same run, on one core.
 
-python -m benchmarks.speed [training] [mock] [ns3] [cores]
+python -m benchmarks.speed [training] [mock] [ns3] [scripts] [decisions] [cores]
 """
 
+import json
 import os
 import statistics
 import subprocess
 import sys
+import tempfile
 import time
 from collections.abc import Callable
 from functools import partial
+from pathlib import Path
 from typing import Any
 
 os.environ["OMP_NUM_THREADS"] = "1"
@@ -26,7 +29,9 @@ from pyagent.policy import Observation, Router
 from pyagent.sim.backends import open_simulator
 from pyagent.sim.loop import run_episodes
 from pyagent.sim.ns3.build import executable
+from pyagent.sim.ns3.script_build import prepared
 
+GRID = Path(__file__).parent.parent / "examples/grid.cc"
 ALL_CORES = os.sched_getaffinity(0)
 
 Rate = Callable[[], float]
@@ -77,6 +82,18 @@ def hop_rate(
         return float(metrics.carried.sum() / (time.perf_counter() - started))
 
     return once
+
+
+def command_row(scenario: str, router: str, *words: str) -> dict[str, Any]:
+    """Its `run_seconds` has the simulator's start, and the loading of kernels."""
+    command = [sys.executable, "-m", "pyagent", "compare", scenario, "--json", "--seeds=1"]
+    done = subprocess.run([*command, "--routers", router, *words], check=True, capture_output=True)
+    return dict(json.loads(done.stdout)["results"][0])
+
+
+def command_hop_rate(scenario: str, router: str, *words: str) -> float:
+    row = command_row(scenario, router, *words)
+    return float(row["packet_hops"] / row["run_seconds"])
 
 
 def training() -> None:
@@ -133,12 +150,14 @@ def ns3() -> None:
         partial(peers.stock_ns3_hops, pyagent.load_scenario("geant", slots=5000, load=0.5)),
         1.5,
     )
-    compare(
-        "packet-hops a second, domt on ding9 / no agent",
-        in_ns3("ding9", trained("ding9", "domt", None).learner, slots=5000),
-        in_ns3("ding9", "ospf", slots=5000),
-        0.7,
-    )
+    with tempfile.TemporaryDirectory() as folder:
+        pyagent.train("ding9", saved := f"{folder}/domt.npz", router="domt")
+        compare(
+            "packet-hops a second, domt on ding9 / no agent, by command",
+            partial(command_hop_rate, "ding9", f"domt={saved}", "--slots=10000"),
+            partial(command_hop_rate, "ding9", "ospf", "--slots=10000"),
+            0.7,
+        )
     alone, adaptive, domt, exchanges = best(
         in_ns3("germany50", "ospf", slots=3000),
         in_ns3("germany50", "queue-aware", slots=3000),
@@ -163,6 +182,33 @@ def ns3() -> None:
         )
     new = statistics.median(seconds_of(in_a_new_process) for _ in range(20))
     report("milliseconds, a new process / a new episode", 1e3 * new, 1e3 * reset, 5)
+
+
+def scripts() -> None:
+    program = prepared(GRID, (), None).program
+
+    def alone(hops: int, arguments: list[str]) -> float:
+        run = partial(subprocess.run, [program, *arguments], check=True, capture_output=True)
+        return hops / seconds_of(run)
+
+    for size, rate, seconds in (4, "20Mbps", 40), (4, "200Mbps", 4), (10, "100Mbps", 1.5):
+        arguments = [f"--size={size}", f"--rate={rate}", f"--seconds={seconds}", "--flowMonitor=0"]
+        hops = command_row(str(GRID), "native", "--", *arguments)["packet_hops"]
+        unwatched, watched, routed = best(
+            partial(alone, hops, arguments),
+            partial(command_hop_rate, str(GRID), "native", "--", *arguments),
+            partial(command_hop_rate, str(GRID), "graph-rl", "--", *arguments),
+        )
+        what = f"packet-hops a second, grid {size} at {rate}"
+        report(f"{what}, native / alone", watched, unwatched, 1 / 1.1)
+        report(f"{what}, graph-rl / alone", routed, unwatched, 0.8)
+
+    compare(
+        "packet-hops a second, after an idle hour / at once",
+        partial(command_hop_rate, str(GRID), "graph-rl", "--", "--start=3600"),
+        partial(command_hop_rate, str(GRID), "graph-rl"),
+        0.95,
+    )
 
 
 def decisions() -> None:
@@ -206,6 +252,6 @@ def cores() -> None:
 if __name__ == "__main__":
     executable()
     os.sched_setaffinity(0, [min(ALL_CORES)])
-    for part in training, mock, ns3, decisions, cores:
+    for part in training, mock, ns3, scripts, decisions, cores:
         if part.__name__ in sys.argv[1:] or not sys.argv[1:]:
             part()

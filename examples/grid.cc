@@ -21,6 +21,9 @@ using namespace ns3;
 namespace
 {
 
+double g_start = 0;
+double g_seconds = 10;
+
 Ipv4InterfaceContainer
 Connect(Ptr<Node> one, Ptr<Node> other, DataRate rate)
 {
@@ -40,14 +43,16 @@ Connect(Ptr<Node> one, Ptr<Node> other, DataRate rate)
 
 /** Bursts of 20 ms and pauses of 5 ms, on average. */
 ApplicationContainer
-Send(const std::string& protocol, Ptr<Node> from, Ptr<Node> to, DataRate mean, double seconds)
+Send(const std::string& protocol, Ptr<Node> from, Ptr<Node> to, DataRate mean)
 {
     const InetSocketAddress address(to->GetObject<Ipv4>()->GetAddress(1, 0).GetLocal(), 9);
     OnOffHelper source(protocol, address);
     source.SetConstantRate(DataRate(mean.GetBitRate() * 5 / 4), 1400);
     source.SetAttribute("OnTime", StringValue("ns3::ExponentialRandomVariable[Mean=0.02]"));
     source.SetAttribute("OffTime", StringValue("ns3::ExponentialRandomVariable[Mean=0.005]"));
-    source.Install(from).Stop(Seconds(seconds));
+    ApplicationContainer sender = source.Install(from);
+    sender.Start(Seconds(g_start));
+    sender.Stop(Seconds(g_start + g_seconds));
     return PacketSinkHelper(protocol, address).Install(to);
 }
 
@@ -57,12 +62,12 @@ int
 main(int argc, char* argv[])
 {
     uint32_t size = 4;
-    double seconds = 10;
     DataRate rate("20Mbps");
     bool monitors = true;
     CommandLine command(__FILE__);
     command.AddValue("size", "Routers along each side, at least 3", size);
-    command.AddValue("seconds", "Of traffic", seconds);
+    command.AddValue("seconds", "Of traffic", g_seconds);
+    command.AddValue("start", "The second at which traffic starts", g_start);
     command.AddValue("rate", "Of the grid's links", rate);
     command.AddValue("flowMonitor", "Write FlowMonitor's counts to flows.xml", monitors);
     command.Parse(argc, argv);
@@ -96,7 +101,7 @@ main(int argc, char* argv[])
     }
     Ipv4GlobalRoutingHelper::PopulateRoutingTables();
 
-    Simulator::Schedule(Seconds(seconds / 2), [&] {
+    Simulator::Schedule(Seconds(g_start + g_seconds / 2), [&] {
         for (auto end = failing.Begin(); end != failing.End(); ++end)
         {
             end->first->SetDown(end->second);
@@ -108,13 +113,13 @@ main(int argc, char* argv[])
     for (uint32_t row = 0; row < size; ++row)
     {
         const Ptr<Node> far = east.Get((row + 2) % size);
-        sinks.Add(Send("ns3::UdpSocketFactory", west.Get(row), far, share(0.6), seconds));
-        sinks.Add(Send("ns3::TcpSocketFactory", east.Get(row), west.Get(row), share(0.1), seconds));
+        sinks.Add(Send("ns3::UdpSocketFactory", west.Get(row), far, share(0.6)));
+        sinks.Add(Send("ns3::TcpSocketFactory", east.Get(row), west.Get(row), share(0.1)));
     }
 
     FlowMonitorHelper flows;
     const Ptr<FlowMonitor> monitor = monitors ? flows.InstallAll() : nullptr;
-    Simulator::Stop(Seconds(seconds + 1));
+    Simulator::Stop(Seconds(g_start + g_seconds + 1));
     Simulator::Run();
 
     for (uint32_t at = 0; at < sinks.GetN(); ++at)
