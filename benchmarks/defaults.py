@@ -4,19 +4,19 @@ python -m benchmarks.defaults STUDY ...    # with no study, lists them
 """
 
 from dataclasses import replace
-from itertools import chain
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 import topohub
 
-from benchmarks.tables import by_router, changed, main, mean, run, table
+from benchmarks.tables import cell, changed, main, mean, run, table
 from pyagent import load_scenario
 from pyagent.experiment.pilot import settled
+from pyagent.report.summary import Row
 from pyagent.scenario.load import bundled_names
 
-CATALOGUE_SEED = 2027
+CATALOGUE_SEED = 2028
 
 
 def lengths() -> None:
@@ -43,22 +43,32 @@ def length_line(name: str) -> list[object]:
 
 
 def scales() -> None:
-    """What scaling changes: real-abilene in continuous timing, at its own scale and at others."""
-    udp = (scale_line(times, {}) for times in (1 / 16, 1, 4))
-    tcp = (scale_line(times, {"tcp": {}, "load": 0.5}) for times in (1 / 16, 1))
-    table(["loss %, latency and completion in ms", "scale", "ospf", "queue-aware"], chain(udp, tcp))
+    """What scaling changes, for OSPF on real-abilene: UDP in the mock, and TCP in ns-3."""
+    headings = ["scale", "loss %", "latency (ms)"]
+    table([*headings, "congested slots %"], map(udp_line, (1 / 16, 1, np.inf)))
+    table([*headings, "completion (ms)"], map(tcp_line, (1 / 16, 1, 3)))
 
 
-def scale_line(times: float, traffic: dict[str, Any]) -> list[object]:
-    tables: dict[str, Any] = {"traffic": traffic, "run": {"timing": "continuous"}}
-    scale = times * changed("real-abilene", **tables).network.scale
+def udp_line(times: float) -> list[str]:
+    # At true speed, the usual budget of packets would end the run before its buffers fill.
+    rows = at_scale(times, "mock", run={"warmup": 1100, "slots": 2000} if times == np.inf else {})
+    return [*scaled_figures(rows), cell(rows, "congestion_probability", 0, 100)]
+
+
+def tcp_line(times: float) -> list[str]:
+    rows = at_scale(times, "ns3", traffic={"tcp": {}, "load": 0.5}, run={"timing": "continuous"})
+    return [*scaled_figures(rows), cell(rows, "mean_completion", 0)]
+
+
+def at_scale(times: float, backend: str, **tables: dict[str, Any]) -> list[Row]:
+    scale = min(1, times * changed("real-abilene", **tables).network.scale)
     scenario = changed("real-abilene", network={"slot": "1ms", "scale": scale}, **tables)
-    cells = [
-        f"{100 * mean(rows, 'loss_rate'):.2f}, {mean(rows, 'mean_latency'):.1f}"
-        + (f", {mean(rows, 'mean_completion'):.0f}" if traffic else "")
-        for rows in by_router(run([scenario], ["ospf", "queue-aware"], seeds=2))
-    ]
-    return ["TCP" if traffic else "UDP", f"{scale:.3f}", *cells]
+    return run([scenario], ["ospf"], seeds=4, backend=backend)
+
+
+def scaled_figures(rows: list[Row]) -> list[str]:
+    loss, latency = cell(rows, "loss_rate", 2, 100), cell(rows, "mean_latency", 1)
+    return [f"{rows[0]['scale']:.2g}", loss, latency]
 
 
 if __name__ == "__main__":

@@ -47,7 +47,16 @@ def test_a_built_program_needs_no_source(tmp_path):
     command, ns3 = build.compiler_command()
     program = tmp_path / "plain"
     subprocess.run(
-        [*command, "-O0", source, *build.link_flags(ns3.all_libraries), "-o", program], check=True
+        [
+            *command,
+            "-O0",
+            "-Wl,--allow-shlib-undefined",
+            source,
+            *build.link_flags(ns3.all_libraries),
+            "-o",
+            program,
+        ],
+        check=True,
     )
     source.unlink()
     native, split = pyagent.compare(program, ["native", "lp-split"], seeds=1, workers=1)

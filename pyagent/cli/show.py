@@ -103,7 +103,8 @@ def export(
 
 def build(
     kernels: Annotated[
-        bool, Option("--kernels", help="Also compile the Python kernels, and the module for scripts.")
+        bool,
+        Option("--kernels", help="Also compile the Python kernels, and the module for scripts."),
     ] = False,
 ) -> None:
     """Build the ns-3 program if it is not yet built, and print its path."""
