@@ -70,7 +70,8 @@ def test_bbr_stalls_no_transfer_or_is_refused():
         return
     for bbr, cubic in zip(run("bbr"), run("cubic"), strict=True):
         assert (bbr["unfinished_transfers"], bbr["ns3_version"]) == (0, ns3_version())
-        assert bbr["p99_completion"] < 1.5 * cubic["p99_completion"]
+        # Two lost SYNs cost 3,000 slots, without any stall.
+        assert bbr["p99_completion"] < cubic["p99_completion"] + 3000
 
 
 def test_no_socket_buffer_caps_a_long_fast_path():
