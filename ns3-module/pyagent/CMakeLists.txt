@@ -20,6 +20,7 @@ build_lib(
     model/pyagent-queue-disc.cc
     model/pyagent-routing.cc
     model/pyagent-session.cc
+    model/pyagent-watch.cc
   HEADER_FILES
     helper/pyagent-helper.h
     model/pyagent-controller.h
@@ -36,6 +37,7 @@ build_lib(
     model/pyagent-routing.h
     model/pyagent-session.h
     model/pyagent-slot-clock.h
+    model/pyagent-watch.h
     model/pyagent-wire.h
   LIBRARIES_TO_LINK
     ${libbridge}

@@ -1,6 +1,7 @@
 #include "pyagent-controller.h"
 
 #include "pyagent-routing.h"
+#include "pyagent-watch.h"
 
 #include "ns3/log.h"
 
@@ -62,6 +63,7 @@ Controller::Controller(const NodeContainer& first)
       m_discs(m_map.ports.size()),
       m_isUp(m_map.ports.size() / 2, true)
 {
+    WatchNetwork(*m_ledger, m_map);
 }
 
 void
@@ -258,7 +260,7 @@ Controller::Install(int32_t number, Ptr<PortQueueDisc> disc)
     m_map.TrackInputs();
     disc->FeedSingly(port.device);
     port.SetQueueDisc(disc);
-    m_ledger->Watch(disc, port.origin);
+    WatchQueueDisc(*m_ledger, disc, port.origin);
     m_discs[number] = disc;
 }
 

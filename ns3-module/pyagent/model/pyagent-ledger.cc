@@ -1,12 +1,8 @@
 #include "pyagent-ledger.h"
 
-#include "ns3/arp-cache.h"
-#include "ns3/arp-l3-protocol.h"
 #include "ns3/icmpv4-l4-protocol.h"
 #include "ns3/icmpv4.h"
-#include "ns3/mac48-address.h"
 #include "ns3/tcp-l4-protocol.h"
-#include "ns3/traffic-control-layer.h"
 #include "ns3/udp-l4-protocol.h"
 
 #include <algorithm>
@@ -20,9 +16,6 @@ namespace
 constexpr uint32_t UDP_HEADER_BYTES = 8;
 constexpr size_t TCP_LENGTH_BYTE = 12; // its upper half is the header's length in words
 constexpr double UNSEEN_SECONDS = 1;   // after which a packet that should have arrived is lost
-
-using IpCallback = Callback<void, const Ipv4Header&, Ptr<const Packet>, uint32_t>;
-using PacketCallback = Callback<void, Ptr<const Packet>>;
 
 bool
 CarriesData(const Ipv4Header& header, const Packet& payload)
@@ -55,34 +48,6 @@ IsUnicast(Ipv4Address destination, const Ipv4L3Protocol& ipv4, uint32_t interfac
     return !destination.IsBroadcast() && !destination.IsMulticast();
 }
 
-Fate
-FateOf(Ipv4L3Protocol::DropReason reason)
-{
-    switch (reason)
-    {
-    case Ipv4L3Protocol::DROP_TTL_EXPIRED:
-        return HOP_LIMIT;
-    case Ipv4L3Protocol::DROP_NO_ROUTE:
-    case Ipv4L3Protocol::DROP_ROUTE_ERROR:
-        return NO_ROUTE;
-    case Ipv4L3Protocol::DROP_INTERFACE_DOWN:
-        return LINK_DOWN;
-    default:
-        return LINK_LOSS;
-    }
-}
-
-/** On a shared segment, every device hears, and may corrupt, the frames for the others. */
-bool
-IsFrameFor(const NetDevice& device, const Packet& frame)
-{
-    uint8_t bytes[6] = {};
-    frame.CopyData(bytes, sizeof(bytes));
-    Mac48Address destination;
-    destination.CopyFrom(bytes);
-    return device.IsPointToPoint() || Address(destination) == device.GetAddress();
-}
-
 } // namespace
 
 NS_OBJECT_ENSURE_REGISTERED(Ledger);
@@ -111,133 +76,26 @@ Ledger::Ledger(NetworkMap& map, SlotClock& clock)
       m_routers(map.routers.size() + 1),
       m_activities(map.ports.size())
 {
-    const NodeContainer nodes = NodeContainer::GetGlobal();
-    std::for_each(nodes.Begin(), nodes.End(), [this](Ptr<Node> node) { WatchNode(node); });
-    for (size_t port = 0; port < map.ports.size(); ++port)
+}
+
+void
+Ledger::NoteTransmissionBegin(int32_t port, const Packet& frame)
+{
+    m_clock.Notice();
+    m_activities[port].since = Simulator::Now();
+    if (Journey* journey = Find(frame))
     {
-        WatchPort(port);
+        journey->isQueued = false;
+        journey->lastMove = *m_activities[port].since;
     }
 }
 
 void
-Ledger::WatchNode(Ptr<Node> node)
+Ledger::NoteTransmissionEnd(int32_t port)
 {
-    const int32_t mapped = m_map.RouterOf(node);
-    const int32_t router = mapped == NONE ? m_elsewhere : mapped;
-    for (uint32_t device = 0; device < node->GetNDevices(); ++device)
-    {
-        WatchDevice(node->GetDevice(device), router);
-    }
-    // A plain pointer, as the protocol owns the callbacks.
-    Ipv4L3Protocol* ipv4 = PeekPointer(node->GetObject<Ipv4L3Protocol>());
-    if (!ipv4)
-    {
-        return;
-    }
-    auto sent = [=, this](const Ipv4Header& header, Ptr<const Packet> packet, uint32_t interface) {
-        NoteSending(*ipv4, router, header, packet, interface);
-    };
-    auto forwarded = [=, this](const Ipv4Header& header, Ptr<const Packet> packet, uint32_t out) {
-        m_clock.Notice();
-        if (Journey* journey = Find(*packet); journey && header.GetFragmentOffset() == 0)
-        {
-            ++journey->hops;
-            NoteLeaving(*journey, *ipv4, router, out);
-        }
-    };
-    auto delivered = [=, this](const Ipv4Header& header, Ptr<const Packet> packet, uint32_t) {
-        NoteDelivery(router, header, packet);
-    };
-    using Reason = Ipv4L3Protocol::DropReason;
-    const Callback<void, const Ipv4Header&, Ptr<const Packet>, Reason, Ptr<Ipv4>, uint32_t> dropped(
-        [=, this](const Ipv4Header&, Ptr<const Packet> packet, Reason why, Ptr<Ipv4>, uint32_t) {
-            NoteDrop(router, *packet, FateOf(why));
-        });
-    ipv4->TraceConnectWithoutContext("SendOutgoing", IpCallback(sent));
-    ipv4->TraceConnectWithoutContext("UnicastForward", IpCallback(forwarded));
-    ipv4->TraceConnectWithoutContext("LocalDeliver", IpCallback(delivered));
-    ipv4->TraceConnectWithoutContext("Drop", dropped);
-
-    const PacketCallback unresolved(
-        [=, this](Ptr<const Packet> packet) { NoteDrop(router, *packet, LINK_LOSS); });
-    if (const auto arp = node->GetObject<ArpL3Protocol>())
-    {
-        arp->TraceConnectWithoutContext("Drop", unresolved);
-    }
-    for (uint32_t interface = 0; interface < ipv4->GetNInterfaces(); ++interface)
-    {
-        if (const Ptr<ArpCache> cache = ipv4->GetInterface(interface)->GetArpCache())
-        {
-            cache->TraceConnectWithoutContext("Drop", unresolved);
-        }
-    }
-    if (const auto control = node->GetObject<TrafficControlLayer>())
-    {
-        control->TraceConnectWithoutContext("TcDrop",
-                                            PacketCallback([=, this](Ptr<const Packet> packet) {
-                                                NoteDrop(router, *packet, BUFFER_FULL);
-                                            }));
-    }
-}
-
-void
-Ledger::WatchDevice(Ptr<NetDevice> device, int32_t router)
-{
-    const auto control = device->GetNode()->GetObject<TrafficControlLayer>();
-    if (const auto disc = control ? control->GetRootQueueDiscOnDevice(device) : nullptr)
-    {
-        Watch(disc, router);
-    }
-    // Devices that lack these sources, such as radios, are covered by Close.
-    auto dropsAs = [=, this](Fate fate) {
-        return PacketCallback(
-            [=, this](Ptr<const Packet> frame) { NoteDrop(router, *frame, fate); });
-    };
-    device->TraceConnectWithoutContext("MacTxDrop", dropsAs(BUFFER_FULL));
-    device->TraceConnectWithoutContext("PhyTxDrop", dropsAs(LINK_LOSS));
-    auto corrupted = [=, this, receiver = PeekPointer(device)](Ptr<const Packet> frame) {
-        if (IsFrameFor(*receiver, *frame))
-        {
-            NoteDrop(router, *frame, LINK_LOSS);
-        }
-    };
-    device->TraceConnectWithoutContext("PhyRxDrop", PacketCallback(corrupted));
-}
-
-void
-Ledger::Watch(Ptr<QueueDisc> disc, int32_t router)
-{
-    const Callback<void, Ptr<const QueueDiscItem>> dropped(
-        [=, this](Ptr<const QueueDiscItem> item) {
-            NoteDrop(router, *item->GetPacket(), BUFFER_FULL);
-        });
-    disc->TraceConnectWithoutContext("Drop", dropped);
-}
-
-void
-Ledger::WatchPort(int32_t port)
-{
-    if (!m_map.ports[port].sends)
-    {
-        return;
-    }
-    Activity* activity = &m_activities[port];
-    auto begins = [=, this](Ptr<const Packet> frame) {
-        m_clock.Notice();
-        activity->since = Simulator::Now();
-        if (Journey* journey = Find(*frame))
-        {
-            journey->isQueued = false;
-            journey->lastMove = *activity->since;
-        }
-    };
-    auto ends = [=, this](Ptr<const Packet>) {
-        m_clock.Notice();
-        AddSendingTime(*activity);
-        activity->since.reset();
-    };
-    m_map.ports[port].device->TraceConnectWithoutContext("PhyTxBegin", PacketCallback(begins));
-    m_map.ports[port].device->TraceConnectWithoutContext("PhyTxEnd", PacketCallback(ends));
+    m_clock.Notice();
+    AddSendingTime(m_activities[port]);
+    m_activities[port].since.reset();
 }
 
 void
@@ -318,6 +176,21 @@ Ledger::NoteBirth(const Journey& journey, uint32_t bytes)
 }
 
 void
+Ledger::NoteForwarding(const Ipv4L3Protocol& ipv4,
+                       int32_t router,
+                       const Ipv4Header& header,
+                       const Packet& packet,
+                       uint32_t interface)
+{
+    m_clock.Notice();
+    if (Journey* journey = Find(packet); journey && header.GetFragmentOffset() == 0)
+    {
+        ++journey->hops;
+        NoteLeaving(*journey, ipv4, router, interface);
+    }
+}
+
+void
 Ledger::NoteLeaving(Journey& journey,
                     const Ipv4L3Protocol& ipv4,
                     int32_t router,
@@ -343,10 +216,10 @@ Ledger::NoteLeaving(Journey& journey,
 }
 
 void
-Ledger::NoteDelivery(int32_t router, const Ipv4Header& header, Ptr<const Packet> packet)
+Ledger::NoteDelivery(int32_t router, const Ipv4Header& header, const Packet& packet)
 {
     m_clock.Notice();
-    Journey* journey = Find(*packet);
+    Journey* journey = Find(packet);
     if (journey && journey->destinationAddress == header.GetDestination())
     {
         journey->hops += router != journey->source || router == m_elsewhere;

@@ -10,7 +10,8 @@ namespace ns3::pyagent
 {
 
 /**
- * Follows every unicast IPv4 packet through ns-3's trace sources, and changes nothing but a tag.
+ * Follows every unicast IPv4 packet, and changes nothing but a tag. pyagent-watch.h connects it to
+ * ns-3's trace sources.
  *
  * It counts those that carry data: not TCP's bare acknowledgements, nor ICMP's errors. Each such
  * packet is delivered, dropped or in flight, and only one of these.
@@ -23,11 +24,25 @@ class Ledger : public Object
     using SentCallback = void (*)(Journey&, const Ipv4Header&, const Packet&);
     using FinishedCallback = void (*)(const Journey&, Fate);
 
-    /** Connect to all nodes. The map and the clock must outlive the simulation. */
+    /** The map and the clock must outlive the simulation. */
     Ledger(NetworkMap& map, SlotClock& clock);
 
-    /** Count the drops of a queue disc that was installed since. */
-    void Watch(Ptr<QueueDisc> disc, int32_t router);
+    // `router` is the map's number for the node or, outside the map, the number after the last.
+    void NoteSending(const Ipv4L3Protocol& ipv4,
+                     int32_t router,
+                     const Ipv4Header& header,
+                     Ptr<const Packet> packet,
+                     uint32_t interface);
+    void NoteForwarding(const Ipv4L3Protocol& ipv4,
+                        int32_t router,
+                        const Ipv4Header& header,
+                        const Packet& packet,
+                        uint32_t interface);
+    void NoteDelivery(int32_t router, const Ipv4Header& header, const Packet& packet);
+    void NoteDrop(int32_t router, const Packet& packet, Fate fate);
+    void NoteTransmissionBegin(int32_t port, const Packet& frame);
+    void NoteTransmissionEnd(int32_t port);
+
     Journey* Find(const Packet& packet);
     /** End the journeys of all packets that wait for this link, or are crossing it. */
     void DropAllOn(int32_t link);
@@ -54,22 +69,11 @@ class Ledger : public Object
         Time counted;
     };
 
-    void WatchNode(Ptr<Node> node);
-    void WatchDevice(Ptr<NetDevice> device, int32_t router);
-    void WatchPort(int32_t port);
-
-    void NoteSending(const Ipv4L3Protocol& ipv4,
-                     int32_t router,
-                     const Ipv4Header& header,
-                     Ptr<const Packet> packet,
-                     uint32_t interface);
     void NoteBirth(const Journey& journey, uint32_t bytes);
     void NoteLeaving(Journey& journey,
                      const Ipv4L3Protocol& ipv4,
                      int32_t router,
                      uint32_t interface);
-    void NoteDelivery(int32_t router, const Ipv4Header& header, Ptr<const Packet> packet);
-    void NoteDrop(int32_t router, const Packet& packet, Fate fate);
     void AddSendingTime(Activity& activity);
     void Finish(Journey& journey, Fate fate);
 
