@@ -27,3 +27,8 @@ def read_only(array: Array) -> Array:
     view = array.view()
     view.setflags(write=False)
     return view
+
+
+def frozen(array: Array) -> Array:
+    """A read-only copy."""
+    return np.ndarray(array.shape, array.dtype, array.tobytes())

@@ -44,7 +44,7 @@ def rows(box: Array, row: np.dtype[np.void]) -> Array:
     """A Box as records. Raises ValueError if it has the wrong type, or ends within a row."""
     if box.dtype != row[0]:
         raise ValueError(f"a Box of {box.dtype} in place of {row[0]}")
-    return box.view(row)
+    return np.frombuffer(box, row)  # several times as fast as a view
 
 
 def box(row: np.dtype[np.void], **columns: Array | float) -> Array:

@@ -9,7 +9,7 @@ from typing import NamedTuple, Self
 import numpy as np
 
 from pyagent import wire
-from pyagent.arrays import Ints, Records, copied, read_only
+from pyagent.arrays import Ints, Records, frozen, read_only
 from pyagent.policy import Observation, Router, Scheduler
 from pyagent.policy.records import QUEUE
 from pyagent.scenario import paths
@@ -95,7 +95,7 @@ class Simulator(ABC):
 
     def _remember(self, slot: int) -> None:
         ports, routers, _ = self._views
-        self._history.append((slot, read_only(copied(ports)), read_only(copied(routers))))
+        self._history.append((slot, frozen(ports), frozen(routers)))
 
     def _observe(self, slot: int, tasks: Records, finished: Records) -> None:
         """`tasks` and `finished` become read-only."""
