@@ -1,4 +1,4 @@
-"""The simulation's own routing, and OSPF."""
+"""OSPF: shortest paths on the links' costs, found again some time after a link changes."""
 
 from collections.abc import Sequence
 
@@ -6,10 +6,6 @@ from pyagent.baselines.static import FirstShortestPath
 from pyagent.policy import Observation, Table
 from pyagent.policy.routers import SimulatorRouter
 from pyagent.scenario.model import Scenario
-
-
-class Native(SimulatorRouter):
-    """A script's own routing. A scenario file's own is OSPF."""
 
 
 class Ospf(SimulatorRouter):

@@ -22,7 +22,7 @@ from pyagent.policy.settings import Settings
 from pyagent.scenario.model import Scenario
 
 ROUTERS = {
-    "native": "baselines.ospf:Native",
+    "native": "policy.routers:NativeRouter",
     "ospf": "baselines.ospf:Ospf",
     "ecmp": "baselines.static:Ecmp",
     "spray": "baselines.static:Spray",

@@ -76,6 +76,10 @@ class SimulatorRouter(Router):
         return np.full(len(observation.tasks), OSPF, np.int32)
 
 
+class NativeRouter(SimulatorRouter):
+    """A script's own routing, which is only watched. A scenario file's own is OSPF."""
+
+
 def leaves_routing(router: Router) -> bool:
     """Whether it is a SimulatorRouter that a subclass has not given decisions of its own."""
     kind = type(router)

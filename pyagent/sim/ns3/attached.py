@@ -8,7 +8,7 @@ from pyagent import wire
 from pyagent.arrays import Records
 from pyagent.errors import RunError
 from pyagent.policy import Router, Scheduler
-from pyagent.policy.routers import leaves_routing
+from pyagent.policy.routers import NativeRouter, leaves_routing
 from pyagent.policy.schedulers import Discipline
 from pyagent.scenario.model import Scenario, Script
 from pyagent.sim.ns3.continuous import Continuous
@@ -35,8 +35,7 @@ class AttachedScript(Continuous):
         self._process = None
 
     def _needs_table(self, router: Router) -> bool:
-        # OSPF, unlike the script's own routing, has a table to give.
-        return not (leaves_routing(router) and type(router).table is Router.table)
+        return not (isinstance(router, NativeRouter) and leaves_routing(router))
 
     def _start(self, seed: int, router: Router, scheduler: Scheduler) -> Report:
         if not (self._process and self._process.description):

@@ -35,7 +35,11 @@ class ScriptProcess:
                     "own SimulatorImplementationType, it needs PyagentHelper"
                 ) from None
             raise
-        self.description = self.connection.receive().observation
+        try:
+            self.description = self.connection.receive().observation
+        except BaseException:
+            self.close()
+            raise
 
     def begin(self, slot_seconds: float, warmup: int, reports_births: bool) -> Report:
         """Let the described simulation run to its first observation."""
