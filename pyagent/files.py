@@ -20,6 +20,10 @@ class WriteError(RunError):
     """A file cannot be written, so there is no point in making more results."""
 
 
+class EmptyFile(InputError):
+    """A series of matrices passes over such a file."""
+
+
 def bundled(folder: str) -> Path:
     """A data folder: inside the package in a wheel, beside it in a checkout."""
     packaged = PACKAGE / folder
@@ -43,7 +47,7 @@ def read_bytes(path: Path) -> bytes:
     if start.startswith((b"<!doctype html", b"<html")):
         raise InputError(f"{path}: this is an HTML page, perhaps from a failed download")
     if not content.strip():
-        raise InputError(f"{path}: the file is empty")
+        raise EmptyFile(f"{path}: the file is empty")
     return content
 
 

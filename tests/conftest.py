@@ -19,3 +19,13 @@ settings.load_profile("seeded")
 @pytest.fixture(params=["mock", pytest.param("ns3", marks=pytest.mark.ns3)])
 def backend(request):
     return request.param
+
+
+@pytest.fixture
+def saved(tmp_path):
+    def save(name, text):
+        (tmp_path / name).parent.mkdir(exist_ok=True)
+        (tmp_path / name).write_bytes(text if isinstance(text, bytes) else text.encode())
+        return str(tmp_path / name)
+
+    return save

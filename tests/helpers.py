@@ -119,3 +119,25 @@ def captured(path):
         frames.append((seconds + micros / 1e6, ".".join(map(str, frame[14:18])), frame[30:]))
         at += 16 + length
     return frames
+
+
+def true_mbps(resolved, packets):
+    network = resolved.network
+    return packets * 8e-6 * network.packet_bytes / network.slot_seconds / network.scale
+
+
+def speeds_mbps(resolved):
+    """Of each link, as it is listed."""
+    return true_mbps(resolved, resolved.network.rate[::2]).tolist()
+
+
+def delays_ms(resolved):
+    return (resolved.network.propagation[::2] * resolved.network.slot_seconds * 1e3).tolist()
+
+
+def demands_mbps(resolved):
+    return true_mbps(resolved, resolved.traffic.demand(resolved.network.routers)).round(6).tolist()
+
+
+def said(resolved):
+    return "\n".join(resolved.assumed)

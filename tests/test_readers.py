@@ -3,7 +3,9 @@
 import contextlib
 import json
 
+import networkx as nx
 import pytest
+from helpers import delays_ms, demands_mbps, said, speeds_mbps
 from hypothesis import given
 from hypothesis import strategies as st
 
@@ -57,6 +59,12 @@ links = [{ between = ["Zürich", "B"] }]
 [traffic]
 flows = [{ from = "Zürich", to = "B", mean = 1 }]
 """
+NATIVE = """?SNDlib native format; type: network; version: 1.0
+NODES (\n  A ( 0 0 )\n  B ( 9 0 )  # east\n  C ( 9 9 )\n)
+LINKS (\n  l1 ( A B ) 600 0 0 0 ( 155 1 )\n  l2 ( B C ) 0 0 0 0 ( 155 1 622 3 )\n)
+DEMANDS (\n  d ( A C ) 1 70 UNLIMITED\n)
+"""
+HPCC = "3 1 2\n1\n0 1 40Gbps 0.002ms 0\n1 2 10Gbps 1us 0.01\n0 9 1Gbps 1us 0\nFirst line: counts\n"
 SAMPLES = {
     "n.gml": GML,
     "n.graphml": GRAPHML,
@@ -65,16 +73,11 @@ SAMPLES = {
     "n.json": NODE_LINK,
     "n.csv": LINKS,
     "n.toml": TOML,
+    "native.txt": NATIVE,
+    "hpcc.txt": HPCC,
+    "adjacency.txt": "0 1 0\n1 0 1\n0 1 0\n",
+    "weights.intra": "a,+X b,+Y 2\nb,+Y c,+Z 3.5\n",
 }
-
-
-@pytest.fixture
-def saved(tmp_path):
-    def save(name, text):
-        (tmp_path / name).write_bytes(text if isinstance(text, bytes) else text.encode())
-        return str(tmp_path / name)
-
-    return save
 
 
 @pytest.mark.parametrize("name", ["n.gml", "n.graphml"])
@@ -211,11 +214,198 @@ def test_a_damaged_file_loads_whole_or_is_refused(saved, name, start, length, in
     with contextlib.suppress(InputError):
         resolved = load_scenario(saved(name, text[:start] + insert + text[start + length :]))
         network = resolved.network
-        assert (
-            min(network.links, network.capacity.min(), network.delay.min(), network.buffer.min())
-            >= 1
-        )
+        assert min(network.links, network.delay.min(), network.buffer.min()) >= 1
+        assert network.capacity.min() > 0
         assert len(set(network.names)) == network.routers
+
+
+def gml(*edges, nodes=("", "", "")):
+    """A path, with these attributes on its links."""
+    lines = [f"node [ id {at} {each} ]" for at, each in enumerate(nodes)]
+    lines += [f"edge [ source {at} target {at + 1} {each} ]" for at, each in enumerate(edges)]
+    return "graph [ " + "\n".join(lines) + " ]"
+
+
+@pytest.mark.parametrize(
+    ("attributes", "mbps"),
+    [
+        ('LinkSpeed "2.5" LinkSpeedUnits "G"', 2500),
+        ('LinkSpeed "34" LinkSpeedUnits "Mbps"', 34),
+        ('LinkLabel "45 Mbps DS-3"', 45),
+        ('LinkLabel "DS-3"', 44.736),
+        ('LinkLabel "STM-4x2"', 1244.16),
+        ('LinkLabel "POS OC-48"', 2488.32),
+        ('LinkLabel "ANS CO+RE T1"', 1.544),
+        ('LinkLabel "8*GbE"', 8000),
+        ('LinkLabel "10-34 Mb/s"', 34),
+        ('LinkLabel "4x1 Gbps + 2x STM-1"', 4311.04),
+        ('LinkLabel "TAT-14"', 100),
+        ('LinkLabel "STM-1" LinkSpeedRaw 155000000.0', 155),
+        ('bw "20Mbps"', 20),
+        ("bw_mbps 20", 20),
+        ("CapacityGbps 0.5", 500),
+        ('capacity "1000 packets per second"', 12),
+        ("capacity NAN", 100),
+        ('capacity "n/a"', 100),
+    ],
+)
+def test_a_links_speed_as_graph_files_state_it(saved, attributes, mbps):
+    resolved = load_scenario(saved("n.gml", gml(attributes, 'capacity "100Mbps"')))
+    assert speeds_mbps(resolved)[0] == pytest.approx(mbps)
+
+
+def test_junctions_neither_send_nor_receive(saved):
+    path = saved("n.gml", gml("", "", nodes=("", "hyperedge 1", "")))
+    for matrix in "gravity", [[0, 1, 1]] * 3:
+        pairs = load_scenario(path, matrix=matrix).traffic.pairs()
+        assert len(pairs) and 1 not in pairs
+
+
+@pytest.mark.parametrize("scope", ["edge", "all"])
+def test_graphml_defaults_fill_what_a_link_leaves_out(saved, scope):
+    keys = f"""<key id="d" for="{scope}" attr.name="latency" attr.type="string">
+    <default>2ms</default></key><graph edgedefault"""
+    text = GRAPHML.replace("<graph edgedefault", keys).replace('"s">3e9', '"s">null')
+    text = text.replace(
+        '1e9</data></edge>\n<edge source="2"',
+        '1e9</data><data key="d">40ms</data></edge>\n<edge source="2"',
+    )
+    resolved = load_scenario(saved("n.graphml", text))
+    assert delays_ms(resolved) == pytest.approx([2, 40])
+    assert speeds_mbps(resolved) == pytest.approx([2000, 1000])
+
+
+def test_json_ids_match_as_text_and_null_is_missing(saved):
+    links = [{"source": "1", "target": 2, "bw": "5Mbps"}, {"source": 2, "target": 3, "bw": None}]
+    text = json.dumps({"nodes": [{"id": n} for n in (1, 2, 3)], "links": links})
+    assert speeds_mbps(load_scenario(saved("n.json", text))) == pytest.approx([5, 5])
+
+
+@pytest.mark.parametrize(
+    ("name", "text"),
+    [
+        ("n.json", NODE_LINK.replace('"target": "B"', '"target": "b"')),
+        ("n.graphml", GRAPHML.replace('target="2">', 'target="b">')),
+        ("n.xml", SNDLIB.replace("<target>B", "<target>b")),
+    ],
+)
+def test_a_link_to_an_undeclared_node_is_refused(saved, name, text):
+    with pytest.raises(InputError, match=r"not declared.*'b'|'b'.*not declared"):
+        load_scenario(saved(name, text))
+
+
+def test_what_was_not_used_is_named(saved):
+    text = gml("throughput 5 weight 2", "", nodes=("Country 1", "", ""))
+    text = said(load_scenario(saved("n.gml", text.replace("graph [", "graph [ Creator 1"))))
+    assert all(name in text for name in ("throughput", "weight", "Country", "Creator"))
+    assert "capacity not given" not in text
+
+
+def test_a_triangular_sndlib_matrix_is_sent_both_ways(saved):
+    path = saved("n.xml", SNDLIB)
+    assert demands_mbps(load_scenario(path, matrix="included")) == [[0, 250], [250, 0]]
+    assert demands_mbps(load_scenario(path, matrix="included", one_way=True)) == [[0, 0], [250, 0]]
+    assert len(load_scenario("nobel-us").traffic.pairs()) == 14 * 13
+    assert len(load_scenario("nobel-us", one_way=True).traffic.pairs()) == 14 * 13 / 2
+
+
+def test_sndlib_links_take_one_module_and_the_files_unit(saved):
+    text = SNDLIB.replace("preInstalledModule>", "addModule>").replace(
+        "<networkStructure>", "<meta><unit>KBITPERSEC</unit></meta><networkStructure>"
+    )
+    text = text.replace("<addModule>", "<additionalModules><addModule>")
+    text = text.replace("</addModule>", "</addModule></additionalModules>")
+    assert speeds_mbps(load_scenario(saved("n.xml", text))) == pytest.approx([1])
+
+
+def test_sndlib_links_that_are_listed_both_ways_are_not_doubled(saved):
+    text = NATIVE.replace("l2 ( B C ) 0", "l2 ( B A ) 600").replace("A C", "A B")
+    assert speeds_mbps(load_scenario(saved("n.txt", text))) == pytest.approx([600])
+
+
+def test_sndlibs_native_text(saved):
+    resolved = load_scenario(saved("n.txt", NATIVE), matrix="included")
+    assert speeds_mbps(resolved) == pytest.approx([600, 155])
+    # Nine degrees are 1,000 km.
+    assert delays_ms(resolved) == pytest.approx([5, 5], rel=0.01)
+    assert demands_mbps(resolved) == [[0, 0, 70], [0, 0, 0], [70, 0, 0]]
+
+
+def test_pixels_are_not_degrees(saved):
+    for source in "sndlib/atlanta", saved("n.txt", NATIVE.replace("9 9", "300 400")):
+        assert set(load_scenario(source).network.propagation) == {1}
+
+
+@pytest.mark.parametrize(
+    ("label", "places", "unit", "ms"),
+    [
+        ("e", "1 1", None, 0.02),
+        ("e", "0 0", None, 20),
+        ("Link_", "1 1", None, 20),
+        ("e", "0 0", "us", 0.02),
+    ],
+)
+def test_repetitas_rocketfuel_delays_are_milliseconds(saved, label, places, unit, ms):
+    text = REPETITA.replace("B 1 1", f"B {places}").replace("\ne0", f"\n{label}0")
+    text = text.replace(" 2000", " 20").replace(" 3000", " 30")
+    assert delays_ms(load_scenario(saved("n.graph", text), delay_unit=unit)) == pytest.approx([ms])
+
+
+def test_hpccs_topology_has_hosts_and_ends_with_its_count_of_links(saved):
+    resolved = load_scenario(saved("topology.txt", HPCC))
+    assert speeds_mbps(resolved) == pytest.approx([40_000, 10_000])
+    assert delays_ms(resolved) == pytest.approx([0.002, 0.001])
+    assert resolved.network.is_host.tolist() == [True, False, True]
+    assert "error rate" in said(resolved)
+
+
+@pytest.mark.parametrize(
+    ("name", "text", "costs"),
+    [
+        ("weights.intra", SAMPLES["weights.intra"], [4, 7]),
+        ("n.txt", "# a comment\n0 1 5\n1 2 3\n\n", [5, 3]),
+        ("n.txt", "0 1 5\n1 2 3\n1 0 5\n", [5, 3]),
+        ("n.txt", "# src dst bw\n0 1 2\n1 2 8\n", [4, 1]),
+        ("n.edges", "a b 1ms 10Mbps\nb c 1ms 20Mbps\n", [2, 1]),
+        ("n.edgelist", "a b {'cost': 3, 'x': 1}\nb c {'cost': 9}\n", [3, 9]),
+        ("net", "Nodes: 3\nIndex\tSource\tDestination\tOSPF\n0\t0\t1\t7\n1\t1\t2\t9\n", [7, 9]),
+        ("n.txt", " 0  1  0\n 1  0  1\n 0  1  0\n", [1, 1]),
+        ("n.txt", "0 1 0\n0 0 1\n0 0 0\n", [1, 1]),
+        ("n.csv", ",a,b,c\na,0,1,0\nb,1,0,1\nc,0,1,0\n", [1, 1]),
+        ("n.csv", "src_port,src,dst,dst_port,metric\n1,a,b,1,7\n2,b,c,1,9\n", [7, 9]),
+    ],
+)
+def test_edge_lists_and_adjacency_matrices(saved, name, text, costs):
+    network = load_scenario(saved(name, text)).network
+    assert (network.routers, network.cost[::2].tolist()) == (3, costs)
+
+
+def test_rocketfuels_latencies_are_not_costs(saved):
+    assert delays_ms(load_scenario(saved("latencies.intra", "a b 2\nb c 9\n"))) == pytest.approx(
+        [2, 9]
+    )
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        ("a b 1 2\nb c 3 4\n", "line 1: its numbers need a header"),
+        ("0 5 0\n5 0 7\n0 7 0\n", "--capacity-unit"),
+        (HPCC.replace("3 1 2", "3 1 9"), "9 links"),
+        (NATIVE[: NATIVE.index("l2")], "ends within LINKS"),
+    ],
+)
+def test_an_ambiguous_text_file_is_refused(saved, text, message):
+    with pytest.raises(InputError, match=message):
+        load_scenario(saved("n.txt", text))
+
+
+def test_a_networkx_graph_is_a_network():
+    graph = nx.grid_2d_graph(2, 2)
+    nx.set_edge_attributes(graph, "12Mbps", "bandwidth")
+    assert speeds_mbps(load_scenario({"network": {"source": graph}})) == pytest.approx([12] * 4)
+    (row,) = pyagent.compare(graph, ["ospf"], backend="mock", seeds=1, matrix="gravity")
+    assert row["delivered"] > 0
 
 
 def test_the_catalogue_is_offline():

@@ -97,3 +97,12 @@ def test_the_table_names_what_was_made_up():
     rows = pyagent.compare("topozoo/Abilene", ["ospf"], backend="mock", seeds=1, slots=9, warmup=0)
     (note,) = tables(rows)[0].notes[:1]
     assert all(word in note for word in ("made-up capacity", "gravity", "control delay 15 ms"))
+
+
+def test_one_slow_link_does_not_stretch_every_delay():
+    links = ["AB", "BC", ("CD", {"capacity": "100kbps"})]
+    written = scenario(
+        links, flows=[("AC", "100Mbps")], capacity="1Gbps", delay="1ms", buffer="20ms"
+    )
+    (row,) = pyagent.compare(written, ["ospf"], backend="mock", seeds=1)
+    assert row["mean_latency"] * row["slot_ms"] == pytest.approx(2, rel=0.05)

@@ -65,11 +65,11 @@ def test_units_become_packets_and_slots():
     [
         ("ding9", 135),
         ("abilene", 20.0),
-        ("nobel-us", 44.8),
+        ("nobel-us", 64.8),
         ("geant", 32.6),
         ("janos-us", 73.1),
         ("cost266", 71.3),
-        ("germany50", 73.1),
+        ("germany50", 129.15),
     ],
 )
 def test_bounds(name, packets):

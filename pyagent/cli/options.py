@@ -8,6 +8,7 @@ from typer import Argument, Option
 from pyagent.errors import InputError
 
 _SCENARIO = "Changes to the scenario"
+_FILES = "Units of a file's plain numbers"
 _LEARNING = "Training"
 _SCRIPT = "For an ns-3 script"
 
@@ -36,7 +37,31 @@ Loads = Annotated[
 ]
 Matrix = Annotated[
     list[str] | None,
-    Option(help="gravity, included or a file. Repeat it for a series.", rich_help_panel=_SCENARIO),
+    Option(
+        help="gravity, included or a file. A folder, a pattern or several files are a series.",
+        rich_help_panel=_SCENARIO,
+    ),
+]
+MatrixUnit = Annotated[
+    str | None,
+    Option(
+        metavar="UNIT",
+        help="Of demands: bps, kbps, Mbps, Gbps, pps, or packets (a slot).",
+        rich_help_panel=_FILES,
+    ),
+]
+CapacityUnit = Annotated[
+    str | None, Option(metavar="UNIT", help="Of capacities; as above.", rich_help_panel=_FILES)
+]
+DelayUnit = Annotated[
+    str | None,
+    Option(metavar="UNIT", help="Of delays: s, ms, us or slots.", rich_help_panel=_FILES),
+]
+OneWay = Annotated[
+    bool | None,
+    Option(
+        "--one-way", help="Do not mirror a triangular SNDlib matrix.", rich_help_panel=_SCENARIO
+    ),
 ]
 Timing = Annotated[Literal["slotted", "continuous"] | None, Option(rich_help_panel=_SCENARIO)]
 Slots = Annotated[int | None, Option(help="Slots with traffic.", rich_help_panel=_SCENARIO)]

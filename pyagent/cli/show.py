@@ -20,6 +20,10 @@ def show(
     timing: opt.Timing = None,
     load: opt.Load = None,
     matrix: opt.Matrix = None,
+    matrix_unit: opt.MatrixUnit = None,
+    capacity_unit: opt.CapacityUnit = None,
+    delay_unit: opt.DelayUnit = None,
+    one_way: opt.OneWay = None,
     slot: opt.Slot = None,
     cwd: opt.Cwd = None,
     draw: Annotated[
@@ -36,7 +40,11 @@ def show(
     resolved = load_scenario(
         scenario,
         load=load,
-        matrix=matrix or (),
+        matrix=matrix,
+        matrix_unit=matrix_unit,
+        capacity_unit=capacity_unit,
+        delay_unit=delay_unit,
+        one_way=one_way,
         timing=timing,
         arguments=arguments or (),
         cwd=cwd,
@@ -63,11 +71,21 @@ def _lines(name: str, found: dict[str, Any]) -> Iterator[str]:
 
     hosts = f" ({found['hosts']} of them hosts)" if found["hosts"] else ""
     routers = f"{found['routers']} routers{hosts}"
-    yield f"{name}: {routers}, {found['links']} links, {found['flows']} flows"
+    series = f", {found['matrices']} matrices" if found["matrices"] > 1 else ""
+    yield f"{name}: {routers}, {found['links']} links, {found['flows']} flows{series}"
+    for what, key, unit in (
+        ("capacities", "capacities_mbps", "Mbit/s"),
+        ("delays", "delays_ms", "ms"),
+    ):
+        if found[key]:
+            least, median, most = (f"{each:.6g}" for each in found[key])
+            spread = f"{least} to {most} {unit}, median {median}"
+            yield f"{what}: {f'{most} {unit}' if least == most else spread}"
     yield f"slot: {found['slot_ms']:.4g} ms, scale {found['scale']:.4g}"
     if found["bound"] is not None:
         too_much = ": more than any routing can carry" * (found["load"] > 1 + 1e-9)
-        yield f"offered: {rate('offered')}, load {found['load']:.3g}{too_much}"
+        judged = " in the matrices that are judged on" * bool(series)
+        yield f"offered{judged}: {rate('offered')}, load {found['load']:.3g}{too_much}"
         at_most = f" (approximate: the true bound is at most {found['bound_at_most']:.4g})"
         yield f"bound: {rate('bound')}{'' if found['bound_is_exact'] else at_most}"
         yield f"limited by: {', '.join(found['limited_by'])}"
@@ -82,6 +100,10 @@ def export(
     slots: opt.Slots = None,
     load: opt.Load = None,
     matrix: opt.Matrix = None,
+    matrix_unit: opt.MatrixUnit = None,
+    capacity_unit: opt.CapacityUnit = None,
+    delay_unit: opt.DelayUnit = None,
+    one_way: opt.OneWay = None,
     tcp: opt.Tcp = None,
     out: Annotated[Path | None, Option(metavar="FILE", help="In place of stdout.")] = None,
 ) -> None:
@@ -92,7 +114,16 @@ def export(
     from pyagent.sim.ns3.export import export as to_text
 
     resolved = load_scenario(
-        scenario, load=load, matrix=matrix or (), timing=timing, slots=slots, tcp=tcp
+        scenario,
+        load=load,
+        matrix=matrix,
+        matrix_unit=matrix_unit,
+        capacity_unit=capacity_unit,
+        delay_unit=delay_unit,
+        one_way=one_way,
+        timing=timing,
+        slots=slots,
+        tcp=tcp,
     )
     text = to_text(settled(resolved))
     if out:

@@ -23,20 +23,25 @@ def load_scenario(
     slot: str | None = None,
     **changes: Any,
 ) -> Scenario:
-    """Resolve a name, a file, a dict with a scenario file's keys, or an ns-3 script.
+    """Resolve a name, a file, a networkx graph, a dict of a scenario's keys, or an ns-3 script.
 
-    `changes` replace the scenario's own values: load, matrix, timing, slots, duration, warmup,
-    episodes, control_delay and tcp. `arguments`, `cwd` and `slot` are for a script, which is built
-    and run once to be measured.
+    `changes` replace the scenario's own values: load, matrix, matrix_unit, capacity_unit,
+    delay_unit, one_way, timing, slots, duration, warmup, episodes, control_delay and tcp.
+    `arguments`, `cwd` and `slot` are for a script, which is built and run once to be measured.
     """
     if not (path := script_path(source)):
+        if arguments and changes.get("matrix") is not None:
+            raise InputError(
+                f"{arguments[0]!r} is a word too many. Put a pattern in quotes, or repeat --matrix"
+            )
         if arguments or cwd or slot:
             raise InputError("arguments, --cwd and --slot are only for an ns-3 script")
         return load.load_scenario(source, **changes)
     from pyagent.experiment.scripts import script_scenario  # slow to import
 
     for key, value in changes.items():
-        if value not in (None, (), [], "continuous") and key not in _FOR_SCRIPTS_TOO:
+        is_kept = key in _FOR_SCRIPTS_TOO or (key == "timing" and value == "continuous")
+        if value is not None and not is_kept:
             raise InputError(
                 f"{path}: a script sets its own traffic and length, so '{key}' cannot be changed; "
                 "give it its own arguments after --, or change its twin from `pyagent import`"
@@ -56,7 +61,7 @@ def as_scenario(source: Scenario | ScenarioSource, **changes: Any) -> Scenario:
 
 
 def script_path(source: ScenarioSource) -> Path | None:
-    if isinstance(source, dict) or is_builtin(os.fspath(source)):
+    if not isinstance(source, str | os.PathLike) or is_builtin(os.fspath(source)):
         return None
     return Path(source) if is_script(Path(source)) else None
 

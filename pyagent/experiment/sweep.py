@@ -28,6 +28,10 @@ class SweepFile(Table):
     warmup: int | str | None = None
     episodes: int | None = None
     control_delay: int | None = None
+    matrix_unit: str | None = None
+    capacity_unit: str | None = None
+    delay_unit: str | None = None
+    one_way: bool | None = None
     arguments: list[str] = []
     cwd: str | None = None
     slot: str | None = None
@@ -53,6 +57,7 @@ def plan_sweep(path: Path, out: Path | None = None) -> list[Job]:
         raise InputError(f"{path}: {error}") from None
     changes = grid.model_dump(
         include={"timing", "tcp", "slots", "warmup", "episodes", "control_delay"}
+        | {"matrix_unit", "capacity_unit", "delay_unit", "one_way"}
     )
     loads: list[float | None] = [*dict.fromkeys(grid.loads)] or [None]
     for_scripts: dict[str, Any] = {

@@ -76,7 +76,11 @@ def load(saved: Checkpoint, name: str, kind: type[L], scenario: Scenario) -> L:
 def adopt(saved: Checkpoint, learner: Learner) -> None:
     for what, ours in learner.fits().items():
         if saved.header["fits"].get(what) != ours:
-            raise InputError(f"{saved.path}: it was trained for another network: the {what} differ")
+            is_traffic = what in ("sources", "destinations")
+            raise InputError(
+                f"{saved.path}: it was trained for another network: the {what} differ"
+                + ". If that was a triangular SNDlib matrix in 0.1.0, add --one-way" * is_traffic
+            )
     weights = saved.arrays["weights"]
     if weights.shape != learner.weights.shape or not np.isfinite(weights).all():
         raise InputError(f"{saved.path}: its weights are not finite, or do not fit its settings")

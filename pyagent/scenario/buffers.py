@@ -16,7 +16,7 @@ DEFAULT_BUFFER_SLOTS = 20
 def usual_buffer(table: NetworkTable, port_buffers: Floats) -> Amount | None:
     """The one that scaling must respect. `port_buffers` is infinite where a port has none."""
     given = port_buffers[np.isfinite(port_buffers)]
-    return Amount(float(np.median(given)), physical=False) if len(given) else table.buffer
+    return Amount(float(np.median(given))) if len(given) else table.buffer
 
 
 def router_buffers(

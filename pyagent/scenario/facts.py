@@ -2,6 +2,9 @@
 
 from typing import Any
 
+import numpy as np
+
+from pyagent.arrays import Floats
 from pyagent.errors import InputError
 from pyagent.scenario.bound import bound, ospf_limit
 from pyagent.scenario.model import Scenario
@@ -18,11 +21,16 @@ def facts(scenario: Scenario) -> dict[str, Any]:
         "hosts": int(network.is_host.sum()),
         "links": network.links,
         "flows": len(traffic.source) if pattern.any() else 0,
+        "matrices": sum(
+            len(each) for each in (traffic.means, traffic.earlier_means) if each is not None
+        ),
         "arrivals": len(traffic.arrivals),
         "timing": scenario.timing,
         "slots": scenario.slots,
         "slot_ms": network.slot_seconds * 1e3,
         "scale": network.scale,
+        "capacities_mbps": _span(network.rate[np.isfinite(network.rate)] * true_mbps),
+        "delays_ms": _span(network.propagation * network.slot_seconds * 1e3),
         "control_delay": network.control_delay,
         "offered": float(pattern.sum()),
         "offered_mbps": float(pattern.sum()) * true_mbps,
@@ -42,3 +50,8 @@ def facts(scenario: Scenario) -> dict[str, Any]:
         "limited_by": list(most.limited_by),
         "ospf_share": ospf / most.packets,
     }
+
+
+def _span(values: Floats) -> list[float] | None:
+    """The least, the median and the largest."""
+    return np.quantile(values, [0, 0.5, 1], method="lower").tolist() if len(values) else None

@@ -1,7 +1,6 @@
 """Resolve the [traffic] table against a network."""
 
-from collections.abc import Iterable, Sequence
-from pathlib import Path
+from collections.abc import Sequence
 
 import numpy as np
 
@@ -10,11 +9,10 @@ from pyagent.arrays import Floats, Ints
 from pyagent.errors import InputError, unknown
 from pyagent.scenario import paths, units
 from pyagent.scenario.assumptions import Assumptions
-from pyagent.scenario.links import in_packets
+from pyagent.scenario.inputs import Inputs
 from pyagent.scenario.model import NEVER, Network, Tcp, Traffic
-from pyagent.scenario.readers import read_demands
-from pyagent.scenario.schema import FlowTable, TrafficTable
-from pyagent.scenario.topology import Demand
+from pyagent.scenario.schema import FlowTable
+from pyagent.scenario.units import Amount
 
 
 class Endpoints:
@@ -25,14 +23,12 @@ class Endpoints:
         self._numbers = {name: number for number, name in enumerate(network.names)}
         self.part = paths.components(network)
 
-    def router(self, name: str | int, place: str) -> int:
-        if isinstance(name, int) and 0 <= name < len(self._names):
-            return name
-        if not isinstance(name, str) or name not in self._numbers:
-            raise InputError(f"{place}: {unknown('router', str(name), self._names)}")
+    def router(self, name: str, place: str) -> int:
+        if name not in self._numbers:
+            raise InputError(f"{place}: {unknown('router', name, self._names)}")
         return self._numbers[name]
 
-    def pair(self, source: str | int, destination: str | int, place: str) -> tuple[int, int]:
+    def pair(self, source: str, destination: str, place: str) -> tuple[int, int]:
         start, end = self.router(source, place), self.router(destination, place)
         if start == end:
             raise InputError(f"{place}: {source!r} is both source and destination")
@@ -41,30 +37,19 @@ class Endpoints:
         return start, end
 
 
-def resolve_traffic(
-    table: TrafficTable,
-    network: Network,
-    included: Sequence[Demand],
-    folder: Path,
-    assumed: Assumptions,
-) -> tuple[Traffic, bool]:
-    """The traffic before any load is applied, and whether a rate is given in packets a slot.
-
-    `included` holds the network source's own demands.
-    """
-    ends = Endpoints(network)
+def resolve_traffic(inputs: Inputs, network: Network, assumed: Assumptions) -> Traffic:
+    """The traffic before any load is applied."""
+    table, ends = inputs.file.traffic, Endpoints(network)
     arrivals = [
         (task.slot, *ends.pair(task.source, task.to, f"traffic.arrivals[{index}]"), task.size)
         for index, task in enumerate(table.arrivals)
     ]
-    listed = [
-        ends.pair(flow.source, flow.to, f"traffic.flows[{index}]")
-        for index, flow in enumerate(table.flows)
-    ]
-    listed_means = [in_packets(flow.mean, _packets_per_bit(network)) for flow in table.flows]
+    flows = {f"traffic.flows[{index}]": flow for index, flow in enumerate(table.flows)}
+    flows |= _timed_flows(inputs, network)
+    listed = [ends.pair(flow.source, flow.to, place) for place, flow in flows.items()]
+    listed_means = [_in_packets(flow.mean, network) for flow in flows.values()]
 
-    series, counts_packets = _matrices(table, network, ends, included, folder, assumed)
-    counts_packets |= any(flow.mean.value and not flow.mean.physical for flow in table.flows)
+    series = _series(inputs, network, ends, assumed)
     entries = np.argwhere(series.any(axis=0))
     source, destination = np.concatenate([np.reshape(listed, (-1, 2)), entries]).T.astype(np.int32)
     means = np.hstack(
@@ -86,45 +71,57 @@ def resolve_traffic(
         if min(on, off) < 1 or off > 1000 * on:
             raise InputError("traffic.on_off: each must last a slot or more, and off <= 1000 x on")
         on_off = on, off
-    traffic = Traffic(
+    return Traffic(
         arrivals=np.array(sorted(arrivals, key=lambda task: task[0]), np.int32).reshape(-1, 4),
         source=source.copy(),
         destination=destination.copy(),
         means=means[earlier:],
-        burst=np.array([flow.burst for flow in table.flows], bool),
-        windows=_windows(table.flows, network.slot_seconds),
+        burst=np.array([flow.burst for flow in flows.values()], bool),
+        windows=_windows(flows, network.slot_seconds),
         on_off=on_off,
         tcp=Tcp(**table.tcp.model_dump()) if table.tcp else None,
         earlier_means=means[:earlier] if earlier else None,
     )
-    return traffic, counts_packets
 
 
-def _windows(flows: Sequence[FlowTable], slot: float) -> Ints | None:
-    if not any(flow.start or flow.stop for flow in flows):
+def _timed_flows(inputs: Inputs, network: Network) -> dict[str, FlowTable]:
+    """The demands that a file gives a start or a stop, each by its place."""
+    flows = {}
+    for (stated, source, destination, rates), unit in inputs.matrices:
+        for at, (start, stop) in enumerate(stated.windows or ()):
+            if rates[0, at]:
+                flows[f"{stated.place}, demand {at + 1}"] = FlowTable.model_construct(
+                    source=network.names[source[at]],
+                    to=network.names[destination[at]],
+                    mean=Amount(rates[0, at]).or_in(unit),
+                    start=start,
+                    stop=stop,
+                )
+    return flows
+
+
+def _windows(flows: dict[str, FlowTable], slot: float) -> Ints | None:
+    if not any(flow.start or flow.stop for flow in flows.values()):
         return None
     windows = np.tile(np.array([0, NEVER], np.int32), (len(flows), 1))
-    for index, flow in enumerate(flows):
+    for window, (place, flow) in zip(windows, flows.items(), strict=True):
         for end, span in enumerate((flow.start, flow.stop)):
             if span:
-                limits.check(
-                    f"traffic.flows[{index}]", units.in_slots(span, slot), limits.MAX_SLOTS
-                )
-                windows[index, end] = round(units.in_slots(span, slot))
-        if windows[index, 1] <= windows[index, 0]:
-            raise InputError(
-                f"traffic.flows[{index}]: it must stop at least a slot after it starts"
-            )
+                limits.check(place, units.in_slots(span, slot), limits.MAX_SLOTS)
+                window[end] = round(units.in_slots(span, slot))
+        if window[1] <= window[0]:
+            raise InputError(f"{place}: it must stop at least a slot after it starts")
     return windows
 
 
-def gravity(network: Network, seed: int) -> Floats:
+def gravity(network: Network, seed: int, junctions: Sequence[int]) -> Floats:
     """[source, destination], summing to 1. Masses are port capacities times a random factor.
 
     Where there are hosts, only they send and receive.
     """
     rates = np.where(np.isinf(network.rate), network.capacity, network.rate)
     capacity = np.bincount(network.origin, rates, network.routers)
+    capacity[list(junctions)] = 0
     if network.is_host.sum() > 1:
         capacity *= network.is_host
     sends, receives = capacity * np.random.default_rng(seed).uniform(0.5, 1.5, (2, network.routers))
@@ -136,60 +133,26 @@ def gravity(network: Network, seed: int) -> Floats:
     return np.asarray(matrix / matrix.sum())
 
 
-def _packets_per_bit(network: Network) -> float:
-    return network.scale * network.slot_seconds / (8 * network.packet_bytes)
+def _in_packets(rate: Amount, network: Network) -> float:
+    return units.in_packets(rate, network.packet_bytes, network.scale * network.slot_seconds)
 
 
-def _matrices(
-    table: TrafficTable,
-    network: Network,
-    ends: Endpoints,
-    included: Sequence[Demand],
-    folder: Path,
-    assumed: Assumptions,
-) -> tuple[Floats, bool]:
-    """[period, source, destination] packets a slot, and whether any is given so."""
-    if table.matrix is None:
-        return np.zeros((1, network.routers, network.routers)), False
-    if table.matrix == "gravity":
+def _series(inputs: Inputs, network: Network, ends: Endpoints, assumed: Assumptions) -> Floats:
+    """[period, source, destination] packets a slot."""
+    if inputs.is_gravity:
         assumed.briefs.append("made-up traffic, by the gravity model")
         if parts := ends.part.max():
             assumed.add(f"the network has {parts + 1} parts; traffic stays within each")
-        return gravity(network, table.matrix_seed)[None], False
-    sources: Iterable[tuple[str, Sequence[Demand]]]
-    if table.matrix == "included":
-        if not included:
-            raise InputError("traffic.matrix: the network's source includes no demands")
-        sources = [("the source's demands", included)]
-    else:
-        files = [table.matrix] if isinstance(table.matrix, str) else table.matrix
-        limits.check("entries in the series", len(files) * network.routers**2, limits.MAX_SERIES)
-        sources = ((file, read_demands(folder / file)) for file in files)
-    series, counts_packets = [], False
-    for place, demands in sources:
-        series.append(_matrix(demands, network, ends, place, assumed))
-        counts_packets |= any(rate.value and not rate.physical for *_, rate in demands)
-    return np.stack(series), counts_packets
-
-
-def _matrix(
-    demands: Sequence[Demand], network: Network, ends: Endpoints, place: str, assumed: Assumptions
-) -> Floats:
-    matrix = np.zeros((network.routers, network.routers))
-    per_bit = _packets_per_bit(network)
-    local = repeated = 0
-    for source, destination, rate in demands:
-        start, end = ends.router(source, place), ends.router(destination, place)
-        if rate.value > 0 and start == end:
-            local += 1
-        elif rate.value > 0:
-            pair = ends.pair(source, destination, place)
-            repeated += matrix[pair] > 0
-            matrix[pair] += in_packets(rate, per_bit)
-    if local:
-        assumed.add(f"{place}: {local} demands from a router to itself left out")
-    if repeated:
-        assumed.add(f"{place}: {repeated} demands for a pair already listed were added to it")
-    if not matrix.any():
-        raise InputError(f"{place}: there is no demand above 0")
-    return matrix
+        return gravity(network, inputs.file.traffic.matrix_seed, inputs.topology.junctions)[None]
+    series = []
+    for (stated, source, destination, rates), unit in inputs.matrices:
+        if stated.windows:
+            continue
+        cut_off = rates.any(axis=0) & (ends.part[source] != ends.part[destination])
+        for at in np.flatnonzero(cut_off):
+            ends.pair(network.names[source[at]], network.names[destination[at]], stated.place)
+        matrices = np.zeros((len(rates), network.routers, network.routers))
+        periods = np.arange(len(rates))[:, None]
+        np.add.at(matrices, (periods, source, destination), rates * _in_packets(unit, network))
+        series.append(matrices)
+    return np.concatenate(series or [np.zeros((1, network.routers, network.routers))])

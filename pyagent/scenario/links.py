@@ -14,9 +14,10 @@ from pyagent.scenario.assumptions import Assumptions
 from pyagent.scenario.model import NEVER, Network, nearest
 from pyagent.scenario.schema import NetworkTable
 from pyagent.scenario.topology import Arc, Topology
-from pyagent.scenario.units import Amount
+from pyagent.scenario.units import Amount, Unit
 
 DEFAULT_CAPACITY = 4
+MOST_COST = 65535
 FIBRE_KM_PER_SECOND = 200_000
 EARTH_RADIUS_KM = 6371
 
@@ -24,18 +25,20 @@ EARTH_RADIUS_KM = 6371
 def resolve_network(
     topology: Topology, table: NetworkTable, allowed: scaling.Limits, assumed: Assumptions
 ) -> Network:
-    assumed.lines += topology.notes
     ports = _group_by_port(topology, assumed)
     labels = [" -> ".join(topology.names[end] for end in arcs[0][:2]) for arcs in ports]
     origin, target = np.array([arcs[0][:2] for arcs in ports], np.int32).T.copy()
 
-    capacities = _capacities(ports, labels, table.capacity, assumed)
+    capacities = _capacities(ports, labels, table, _given(topology), assumed)
     stated_delays = _stated_delays(topology, ports, labels, table.delay, assumed)
     port_buffers = np.array(
         [sum(arc.buffer or table.port_buffer or np.inf for arc in arcs) for arcs in ports]
     )
-    speeds = np.array([sum(each.value for each in port if each.physical) for port in capacities])
+    speeds = np.array(
+        [sum(units.in_bits(each, table.packet_bytes) for each in port) for port in capacities]
+    )
     slot, scale = table.slot or scaling.USUAL_SLOT_SECONDS, table.scale or 1.0
+    rounded = allowed.slotted and table.rounded
     if speeds.any() and not table.slot:
         true = _true_size(
             speeds / (8 * table.packet_bytes),
@@ -44,12 +47,18 @@ def resolve_network(
             buffers.usual_buffer(table, port_buffers),
         )
         slot, scale = scaling.slot_and_scale(true, table.scale, allowed)
+        if not table.scale and (finer := scaling.without_slow_links(true, slot, allowed)):
+            (slot, scale), rounded = finer, False
         assumed.add(f"slot not given, so {slot * 1e3:.4g} ms")
     if scale < 1:
         assumed.add(f"speeds, traffic and buffers are shrunk together, to scale {scale:.4g}")
-    per_bit = scale * slot / (8 * table.packet_bytes)
-    rate = np.array([sum(in_packets(each, per_bit) for each in port) for port in capacities])
-    delays = _delays(stated_delays, labels, slot, assumed)
+    rate = np.array(
+        [
+            sum(units.in_packets(each, table.packet_bytes, scale * slot) for each in port)
+            for port in capacities
+        ]
+    )
+    delays = _delays(stated_delays, labels, slot, _given(topology), assumed)
     limits.check("capacity", rate[np.isfinite(rate)].max(initial=0), limits.MAX_PACKETS)
     limits.check("delay", delays.max(), limits.MAX_DELAY)
 
@@ -58,14 +67,14 @@ def resolve_network(
         positions[router] = position
     buffer = table.buffer
     if buffer and not buffer.physical and speeds.any():
-        buffer = Amount(max(1, round(buffer.value * scale)), physical=False)
+        buffer = Amount(max(1, round(buffer.value * scale)))
     port_buffers = nearest(port_buffers * (scale if speeds.any() else 1))
     network = Network(
         names=tuple(topology.names),
         buffer=buffers.router_buffers(
             buffer, port_buffers, origin, rate, len(topology.names), slot, assumed
         ),
-        is_host=_hosts(table.hosts, topology.names, origin),
+        is_host=_hosts([*topology.hosts, *table.hosts], topology.names, origin),
         port_buffer=np.minimum(port_buffers, NEVER).astype(np.int32),
         queues=tuple(arcs[0].queue or table.queue for arcs in ports),
         origin=origin,
@@ -78,7 +87,7 @@ def resolve_network(
         scale=scale,
         hop_limit=table.hop_limit,
         positions=positions,
-        rounded=allowed.slotted and table.rounded,
+        rounded=rounded,
     )
     if allowed.slotted and set(network.queues) != {"fifo"}:
         network = network.with_fifo_queues()
@@ -88,10 +97,6 @@ def resolve_network(
     return replace(
         network, control_delay=_control_delay(table.control_delay, network, timed, assumed)
     )
-
-
-def in_packets(rate: Amount, packets_per_bit: float) -> float:
-    return rate.value * packets_per_bit if rate.physical else rate.value
 
 
 def note_rounding(network: Network, assumed: Assumptions) -> None:
@@ -111,6 +116,11 @@ def note_rounding(network: Network, assumed: Assumptions) -> None:
         is_coarse = not np.allclose(exact[rounded], whole[rounded], rtol=0.25)
         brief = f"{what} rounded to whole slots" if is_coarse and what == "delay" else ""
         assumed.add_for(f"{what} rounded", changes, brief=brief)
+
+
+def _given(topology: Topology) -> str:
+    """For "not given": a value may be there, under a name that was not understood."""
+    return "found" if topology.has_unused else "given"
 
 
 def _group_by_port(topology: Topology, assumed: Assumptions) -> list[list[Arc]]:
@@ -139,16 +149,18 @@ def _group_by_port(topology: Topology, assumed: Assumptions) -> list[list[Arc]]:
 
 
 def _capacities(
-    ports: list[list[Arc]], labels: list[str], default: Amount | None, assumed: Assumptions
+    ports: list[list[Arc]], labels: list[str], table: NetworkTable, given: str, assumed: Assumptions
 ) -> list[list[Amount]]:
+    default = table.capacity
     if default is None:
         known = [arc.capacity for arcs in ports for arc in arcs if arc.capacity]
         if known:
-            default = sorted(known)[(len(known) - 1) // 2]
-            value = f"{default.value / 1e6:g} Mbit/s" if default.physical else f"{default.value:g}"
-            used = f"the median, {value}"
+            known.sort(key=lambda each: units.in_bits(each, table.packet_bytes) or each.value)
+            default = known[(len(known) - 1) // 2]
+            megabits = units.in_bits(default, table.packet_bytes) / 1e6
+            used = f"the median, {megabits or default.value:g}{' Mbit/s' * default.physical}"
         else:
-            default = Amount(DEFAULT_CAPACITY, physical=False)
+            default = Amount(DEFAULT_CAPACITY)
             used = f"{DEFAULT_CAPACITY} packets a slot"
         lacking = [
             label
@@ -156,7 +168,7 @@ def _capacities(
             if not all(arc.capacity for arc in arcs)
         ]
         assumed.add_for(
-            f"capacity not given, so {used}", lacking, len(ports), f"made-up capacity, {used}"
+            f"capacity not {given}, so {used}", lacking, len(ports), f"made-up capacity, {used}"
         )
     return [[arc.capacity or default for arc in arcs] for arcs in ports]
 
@@ -188,21 +200,21 @@ def _stated_delays(
     for label, arcs in zip(labels, ports, strict=True):
         stated = [arc.delay for arc in arcs if arc.delay] or ([default] if default else [])
         if not stated and (kilometres := _kilometres(topology, arcs[0])) is not None:
-            stated = [Amount(kilometres / FIBRE_KM_PER_SECOND, physical=True)]
+            stated = [Amount(kilometres / FIBRE_KM_PER_SECOND, Unit.SECONDS)]
             from_distance.append(label)
         delays.append(stated)
-    what = "delay not given, so from distance at 200 km/ms"
+    what = f"delay not {_given(topology)}, so from distance at 200 km/ms"
     assumed.add_for(what, from_distance, len(ports), "delays from distance")
     return delays
 
 
 def _delays(
-    stated: list[list[Amount]], labels: list[str], slot: float, assumed: Assumptions
+    stated: list[list[Amount]], labels: list[str], slot: float, given: str, assumed: Assumptions
 ) -> Floats:
     slots = [max((units.in_slots(each, slot) for each in port), default=None) for port in stated]
     usual = statistics.median([delay for delay in slots if delay is not None] or [1.0])
     lacking = [label for label, delay in zip(labels, slots, strict=True) if delay is None]
-    what = f"neither delay nor distance given, so {usual:.3g} slots"
+    what = f"neither delay nor distance {given}, so {usual:.3g} slots"
     assumed.add_for(what, lacking, len(labels), f"made-up delay, {usual * slot * 1e3:.3g} ms")
     return np.array([usual if delay is None else delay for delay in slots], float)
 
@@ -237,15 +249,23 @@ def _kilometres(topology: Topology, arc: Arc) -> float | None:
 
 def _costs(ports: list[list[Arc]], labels: list[str], rate: Floats, assumed: Assumptions) -> Ints:
     largest = rate[np.isfinite(rate)].max(initial=0)
-    costs = np.minimum(nearest(largest / rate), 65535).astype(np.int32)
-    lacking = []
-    for port, arcs in enumerate(ports):
-        if stated := [arc.cost for arc in arcs if arc.cost]:
-            costs[port] = min(stated)
-        else:
-            lacking.append(labels[port])
-    assumed.add_for("cost not given, so the largest capacity / its own", lacking, len(ports))
-    return costs
+    stated = np.array([min((arc.cost for arc in arcs if arc.cost), default=0) for arcs in ports])
+    lacking = [label for label, cost in zip(labels, stated, strict=True) if not cost]
+    assumed.add_for("OSPF cost is the largest capacity / its own", lacking, len(ports))
+    usual = np.minimum(nearest(largest / rate), MOST_COST)
+    costs = np.where(stated > 0, stated, usual)
+    if (factor := _whole_costs(costs)) != 1:
+        assumed.add(f"costs are multiplied by {factor:.4g}, as OSPF needs whole numbers to 65,535")
+    return nearest(costs * factor).astype(np.int32)
+
+
+def _whole_costs(costs: Floats) -> float:
+    """The least factor that makes them whole, or else the one that keeps most of their digits."""
+    for factor in 1, 2, 4, 10, 100, 1000:
+        scaled = costs * factor
+        if scaled.max() <= MOST_COST and np.allclose(scaled, scaled.round(), rtol=1e-9, atol=0):
+            return factor
+    return float(MOST_COST / costs.max())
 
 
 def _hosts(listed: list[str], names: list[str], origin: Ints) -> Bools:

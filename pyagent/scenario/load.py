@@ -1,10 +1,13 @@
 """From a name or a file to a resolved Scenario."""
 
+import copy
+import glob
 import os
-from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
+
+from networkx import Graph
 
 from pyagent import limits
 from pyagent.errors import InputError
@@ -13,23 +16,15 @@ from pyagent.scenario import length, scaling, units
 from pyagent.scenario.assumptions import Assumptions
 from pyagent.scenario.bound import bound
 from pyagent.scenario.flows import Endpoints, resolve_traffic
+from pyagent.scenario.inputs import DEFAULT_LOAD, Inputs, read_inputs
 from pyagent.scenario.links import note_rounding, resolve_network
 from pyagent.scenario.model import NEVER, Bound, Failures, Network, Scenario, Timing, Traffic
-from pyagent.scenario.readers import is_catalogue_name, read_topology
-from pyagent.scenario.schema import (
-    FailuresTable,
-    LinkTable,
-    RunTable,
-    ScenarioFile,
-    read_toml,
-    validate,
-)
-from pyagent.scenario.topology import Arc, Topology
+from pyagent.scenario.readers import is_catalogue_name
+from pyagent.scenario.schema import FailuresTable, RunTable, ScenarioFile, read_toml, validate
 
-DEFAULT_LOAD = 0.7
 USUAL_LOAD = 0.8
 
-ScenarioSource = str | os.PathLike[str] | dict[str, Any]
+ScenarioSource = str | os.PathLike[str] | dict[str, Any] | Graph  # type: ignore[type-arg]
 
 
 def bundled_names() -> list[str]:
@@ -40,7 +35,11 @@ def load_scenario(
     source: ScenarioSource,
     *,
     load: float | None = None,
-    matrix: Sequence[str] = (),
+    matrix: Any = None,
+    matrix_unit: str | None = None,
+    capacity_unit: str | None = None,
+    delay_unit: str | None = None,
+    one_way: bool | None = None,
     timing: Timing | None = None,
     slots: int | None = None,
     duration: str | None = None,
@@ -49,15 +48,24 @@ def load_scenario(
     control_delay: int | str | None = None,
     tcp: str | None = None,
 ) -> Scenario:
-    """Resolve a bundled name, a catalogue name, a file, or a dict with a scenario file's keys.
+    """Resolve a name, a file, a networkx graph, or a dict with a scenario file's keys.
 
-    The keywords replace the scenario's own values. `tcp` names a congestion control.
+    The keywords replace the scenario's own values. `matrix` is a name, a file, a folder, a pattern,
+    a list of these, or an array. `tcp` names a congestion control.
     """
     name, written, folder = _find(source)
-    files = [each if each in ("gravity", "included") else os.path.abspath(each) for each in matrix]
     overrides: dict[str, dict[str, Any]] = {
-        "network": {"control_delay": control_delay},
-        "traffic": {"load": load, "matrix": files[0] if len(files) == 1 else files or None},
+        "network": {
+            "control_delay": control_delay,
+            "capacity_unit": capacity_unit,
+            "delay_unit": delay_unit,
+        },
+        "traffic": {
+            "load": load,
+            "matrix": _from_here(matrix),
+            "matrix_unit": matrix_unit,
+            "one_way": one_way,
+        },
         "run": {"timing": timing, "warmup": warmup, "episodes": episodes},
     }
     try:
@@ -69,27 +77,47 @@ def load_scenario(
             table: written.get(table, {}) | {k: v for k, v in values.items() if v is not None}
             for table, values in overrides.items()
         }
-        if slots is not None or duration is not None:
+        has_length = slots is not None or duration is not None
+        if has_length:
             merged["run"] |= {"slots": slots, "duration": duration}
-        if merged != written:
+        if has_length or any(v is not None for each in overrides.values() for v in each.values()):
             file = validate(ScenarioFile, merged)
-        return _resolve(name, file, folder)
+        return _resolve(name, read_inputs(file, folder))
     except InputError as error:
         raise InputError(
             str(error) if str(error).startswith(name) else f"{name}: {error}"
         ) from None
 
 
+def _from_here(matrix: Any) -> Any:
+    """A keyword's file names are relative to the working folder, and not to the scenario file."""
+    names = [matrix] if isinstance(matrix, str | os.PathLike) else matrix
+    if not isinstance(names, list | tuple) or not all(
+        isinstance(n, str | os.PathLike) for n in names
+    ):
+        return matrix
+    found = [name if name in ("gravity", "included") else _absolute(name) for name in names]
+    return found[0] if len(found) == 1 else found or None
+
+
+def _absolute(name: str | os.PathLike[str]) -> str:
+    """If it is a pattern, the working folder's own name must not become part of that."""
+    is_pattern = not os.path.exists(name) and glob.escape(os.fspath(name)) != os.fspath(name)
+    return os.path.join(glob.escape(os.getcwd()), name) if is_pattern else os.path.abspath(name)
+
+
 def _find(source: ScenarioSource) -> tuple[str, dict[str, Any], Path]:
     """The scenario's name, its keys, and the folder that its file names are relative to."""
     if isinstance(source, dict):
         return "scenario", source, Path()
+    if isinstance(source, Graph):
+        return source.name or "graph", {"network": {"source": source}}, Path()
     name, path = os.fspath(source), Path(source)
     if name in bundled_names():
         path = bundled("topologies") / f"{name}.toml"
     if path.suffix.lower() == ".toml":
         return name, read_toml(path), path.parent
-    if is_catalogue_name(name) or path.suffix:
+    if is_catalogue_name(name) or path.suffix or path.is_file():
         return name, {"network": {"source": name}}, Path()
     raise InputError(
         f"unknown scenario {name!r}; give a .toml file, a topology file, a catalogue name such as "
@@ -97,27 +125,24 @@ def _find(source: ScenarioSource) -> tuple[str, dict[str, Any], Path]:
     )
 
 
-def _resolve(name: str, file: ScenarioFile, folder: Path) -> Scenario:
-    if file.network.source is None:
-        topology = _listed_topology(file.network.links or [])
-    else:
-        topology = read_topology(file.network.source, folder)
-    _change_links(topology, file.network.changes)
-    allowed = scaling.Limits(_counts_slots(file, topology), file.run.timing == "slotted")
-    scenario, may_grow = _at_scale(name, file, topology, folder, allowed)
+def _resolve(name: str, inputs: Inputs) -> Scenario:
+    run = inputs.file.run
+    allowed = scaling.Limits(_counts_slots(inputs), run.timing == "slotted")
+    scenario, may_grow = _at_scale(name, inputs, allowed)
     scale = scenario.network.scale
     if may_grow and scale < 1 and (largest := _affordable_scale(scenario)) >= min(1, 1.05 * scale):
-        allowed = allowed._replace(largest_scale=largest)
-        scenario, _ = _at_scale(name, file, topology, folder, allowed)
-    return _with_length(scenario, file.run)
+        scenario, _ = _at_scale(name, inputs, allowed._replace(largest_scale=largest))
+    return _with_length(scenario, run)
 
 
-def _counts_slots(file: ScenarioFile, topology: Topology) -> bool:
+def _counts_slots(inputs: Inputs) -> bool:
     """Whether the scenario gives times as numbers of slots, by itself or by their defaults."""
-    traffic, failures = file.traffic, file.failures
-    spans = [file.network.delay, *(arc.delay for arc in topology.arcs)]
+    network, traffic, failures = inputs.file.network, inputs.file.traffic, inputs.file.failures
+    spans = [network.delay, *(arc.delay for arc in inputs.topology.arcs)]
     spans += [traffic.on_off.on, traffic.on_off.off] if traffic.on_off else []
     spans += [span for flow in traffic.flows for span in (flow.start, flow.stop)]
+    windows = (window for each, _ in inputs.matrices for window in each.stated.windows or ())
+    spans += [span for window in windows for span in window if span and span.value]
     plain = any(span and not span.physical for span in spans)
     return bool(plain or traffic.arrivals or failures.links or failures.every)
 
@@ -135,11 +160,10 @@ def _affordable_scale(smallest: Scenario) -> float:
     return scale if scale >= 1 or not smallest.load else scale * smallest.load / USUAL_LOAD
 
 
-def _at_scale(
-    name: str, file: ScenarioFile, topology: Topology, folder: Path, allowed: scaling.Limits
-) -> tuple[Scenario, bool]:
+def _at_scale(name: str, inputs: Inputs, allowed: scaling.Limits) -> tuple[Scenario, bool]:
     """All but the run's length; and whether it means the same at a larger scale."""
-    assumed, timing = Assumptions(), file.run.timing
+    file, topology = inputs.file, inputs.topology
+    assumed, timing = copy.deepcopy(inputs.assumed), file.run.timing
     network = resolve_network(topology, file.network, allowed, assumed)
     if not network.rounded and network.rate.max() == float("inf"):
         raise InputError(
@@ -148,19 +172,18 @@ def _at_scale(
     if timing == "slotted":
         note_rounding(network, assumed)
 
-    table, load = file.traffic, file.traffic.load
-    generated = not (table.arrivals or table.flows or table.matrix)
-    if generated:
-        table = table.model_copy(update={"matrix": "included" if topology.demands else "gravity"})
-        assumed.add(f"traffic not given, so the {table.matrix} matrix")
-    # topohub gives its demands no unit, so their size means nothing.
-    unitless = table.matrix == "included" and is_catalogue_name(file.network.source or "")
-    if load is None and (generated or unitless or table.matrix == "gravity"):
-        load = DEFAULT_LOAD
-        assumed.add(f"load not given, so {load} of the bound", f"load {load}")
-    traffic, counts_packets = resolve_traffic(table, network, topology.demands, folder, assumed)
+    traffic, load = resolve_traffic(inputs, network, assumed), file.traffic.load
     if traffic.tcp and timing == "slotted":
         raise InputError("TCP needs continuous timing, in ns-3: add --timing continuous")
+    rates = [flow.mean for flow in file.traffic.flows] + [unit for _, unit in inputs.matrices]
+    counts_packets = any(rate.value and not rate.physical for rate in rates)
+    if load is None and _is_out_of_proportion(inputs, network, traffic, counts_packets):
+        load = DEFAULT_LOAD
+        assumed.add(
+            f"the matrix does not suit made-up capacities, so its ratios are used, at {load} of "
+            "the bound",
+            f"load {load}",
+        )
     most = None
     if load is not None:
         most = _bound_for_load(traffic, network, timing, assumed)
@@ -187,6 +210,18 @@ def _at_scale(
     return scenario, not (fixed or mixed or (counts_packets and load is None))
 
 
+def _is_out_of_proportion(
+    inputs: Inputs, network: Network, traffic: Traffic, counts_packets: bool
+) -> bool:
+    """Whether capacities that no one gave would decide the load of a matrix."""
+    if inputs.has_capacities or not inputs.matrices or inputs.file.traffic.flows:
+        return False
+    if not counts_packets:
+        return True
+    most = bound(network, traffic.demand(network.routers), inputs.file.run.timing)
+    return traffic.offered > most.at_most
+
+
 def _with_length(scenario: Scenario, run: RunTable) -> Scenario:
     slot, random = scenario.network.slot_seconds, scenario.traffic.is_random
     warmup = round(units.in_slots(run.warmup, slot)) if run.warmup else 0
@@ -202,31 +237,6 @@ def _with_length(scenario: Scenario, run: RunTable) -> Scenario:
     length.check_size(scenario)
     slots = slots or max(usual, length.slots_for_events(scenario) - warmup)
     return replace(scenario, slots=slots, drain=length.drain_slots(scenario))
-
-
-def _listed_topology(links: list[LinkTable]) -> Topology:
-    topology = Topology()
-    for link in links:
-        ends = [topology.router(name) for name in link.between]
-        for way in (0, 1):
-            topology.arcs.append(Arc(ends[way], ends[1 - way], **link.one_way(way)))
-    return topology
-
-
-def _change_links(topology: Topology, changes: list[LinkTable]) -> None:
-    """Give links of the source values of their own."""
-    places: dict[tuple[str, ...], list[int]] = {}
-    for at, arc in enumerate(topology.arcs if changes else ()):
-        places.setdefault((topology.names[arc.origin], topology.names[arc.target]), []).append(at)
-    for index, link in enumerate(changes):
-        ways = [places.get(tuple(ends), []) for ends in (link.between, link.between[::-1])]
-        if not any(ways):
-            raise InputError(
-                f"network.changes[{index}]: there is no link between {' and '.join(link.between)}"
-            )
-        for way, arcs in enumerate(ways):
-            for at in arcs:
-                topology.arcs[at] = topology.arcs[at]._replace(**link.one_way(way))
 
 
 def _bound_for_load(

@@ -14,6 +14,7 @@ FEWEST_PACKETS = 4  # a slot, on the median link
 FEWEST_BUFFERED = 50  # packets in a shrunk buffer: a smaller one overflows by chance alone
 FEWEST_BUFFER_SLOTS = 2  # in slotted timing a buffer also holds each slot's own arrivals
 ROUNDING_ERROR = 0.05
+MOST_STRETCH = 2  # of the slot, for the sake of slow links
 
 
 class TrueSize(NamedTuple):
@@ -59,6 +60,16 @@ def slot_and_scale(true: TrueSize, scale: float | None, limits: Limits) -> tuple
     longer = math.ceil(at_true_speed - 1e-9)
     whole = longer if longer < at_true_speed * (1 + ROUNDING_ERROR) else round(at_true_speed)
     return float(f"{_whole_packets(ratios, max(fewest, whole)) / slowest:.12g}"), 1.0
+
+
+def without_slow_links(true: TrueSize, slot: float, limits: Limits) -> tuple[float, float] | None:
+    """A slot and a scale for the faster half, if whole packets on the rest made `slot` much longer.
+
+    A slow link then carries a packet every few slots.
+    """
+    faster = true._replace(rates=true.rates[true.rates >= np.median(true.rates)])
+    finer = slot_and_scale(faster, None, limits)
+    return finer if slot > MOST_STRETCH * finer[0] else None
 
 
 def _wanted_slot(true: TrueSize, limits: Limits) -> float:

@@ -1,11 +1,13 @@
 """The keys of a scenario file. docs/scenarios.md describes them."""
 
+import os
 import tomllib
 import unicodedata
 from collections.abc import Callable
 from pathlib import Path
 from typing import Annotated, Any, Literal, TypeVar
 
+from networkx import Graph
 from pydantic import BaseModel, ConfigDict, Field, PlainValidator, ValidationError, model_validator
 
 from pyagent import limits
@@ -75,6 +77,26 @@ def slot_seconds(written: object) -> float:
     return parsed.value
 
 
+def _source(written: Any) -> Any:
+    if not isinstance(written, str | Graph):
+        raise ValueError(f"must be a name, or in Python a networkx graph, but is {written!r:.60}")
+    return written
+
+
+def _matrix(written: Any) -> Any:
+    """A name, a list of them, or anything that NumPy takes as an array."""
+    if isinstance(written, str | os.PathLike):
+        return os.fspath(written)
+    if hasattr(written, "__array__"):
+        return written
+    if not (isinstance(written, list | tuple) and written):
+        raise ValueError(f"must be a name, a list of files or an array, but is {written!r:.60}")
+    if all(isinstance(each, str | os.PathLike) for each in written):
+        return [os.fspath(each) for each in written]
+    return tuple(written)
+
+
+RateUnit = Annotated[Amount, PlainValidator(units.rate_unit)]
 Name = Annotated[str, PlainValidator(router_name)]
 Ends = Annotated[list[Name], Field(min_length=2, max_length=2)]
 Span = Annotated[Amount, PlainValidator(units.time)]
@@ -111,7 +133,7 @@ class NetworkTable(Table):
     links: Annotated[list[LinkTable], Field(min_length=1, max_length=limits.MAX_LINKS)] | None = (
         None
     )
-    source: str | None = None
+    source: Annotated[Any, PlainValidator(_source)] = None
     changes: list[LinkTable] = Field([], max_length=limits.MAX_LINKS)
     slot: Annotated[float, PlainValidator(slot_seconds)] | None = None
     packet_bytes: int = Field(1500, ge=64, le=9000)
@@ -119,6 +141,8 @@ class NetworkTable(Table):
     buffer: Annotated[Amount, PlainValidator(_buffer)] | None = None
     capacity: Annotated[Amount, PlainValidator(units.capacity)] | None = None
     delay: Annotated[Amount, PlainValidator(units.delay)] | None = None
+    capacity_unit: RateUnit | None = None
+    delay_unit: Annotated[Amount, PlainValidator(units.time_unit)] | None = None
     port_buffer: Annotated[int, PlainValidator(_packets)] | None = None
     queue: Annotated[str, PlainValidator(_queue)] = "fifo"
     hosts: list[Name] = Field([], max_length=limits.MAX_ROUTERS)
@@ -143,7 +167,7 @@ class ArrivalTable(Table):
 class FlowTable(Table):
     source: Name = Field(alias="from")
     to: Name
-    mean: Annotated[Amount, PlainValidator(units.rate)]
+    mean: Annotated[Amount, PlainValidator(lambda mean: units.rate(mean).or_in(units.OWN_UNIT))]
     burst: bool = False
     start: Span | None = None
     stop: Span | None = None
@@ -164,7 +188,9 @@ class TcpTable(Table):
 class TrafficTable(Table):
     arrivals: list[ArrivalTable] = Field([], max_length=limits.MAX_LISTED)
     flows: list[FlowTable] = Field([], max_length=limits.MAX_LISTED)
-    matrix: str | Annotated[list[str], Field(min_length=1)] | None = None
+    matrix: Annotated[Any, PlainValidator(_matrix)] = None
+    matrix_unit: RateUnit | None = None
+    one_way: bool = False
     matrix_seed: int = Field(0, ge=0)
     train_share: float = Field(0.67, gt=0, lt=1)
     load: Annotated[float, Field(gt=0, le=1000)] | None = None
@@ -181,9 +207,9 @@ class FailureTable(Table):
 class FailuresTable(Table):
     links: list[FailureTable] = Field([], max_length=limits.MAX_LINKS)
     every: Span | None = None
-    lasting: Span = Amount(100, physical=False)
+    lasting: Span = Amount(100)
     spare_bridges: bool = True
-    reconvergence: Span = Amount(50, physical=False)
+    reconvergence: Span = Amount(50)
 
 
 class RunTable(Table):

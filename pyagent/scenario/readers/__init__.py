@@ -1,62 +1,147 @@
-"""Readers for networks and demands, chosen by the file's ending."""
+"""Readers for networks and demands, chosen by the file's ending and then by its content."""
 
+import contextlib
 import re
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from pathlib import Path
-from typing import TypeVar
-from xml.etree.ElementTree import ParseError
+from typing import Any, TypeVar
+from xml.etree import ElementTree
+from xml.etree.ElementTree import Element, ParseError
 
-from networkx import NetworkXError
+from networkx import Graph, NetworkXError
 
 from pyagent.errors import InputError, unknown
-from pyagent.scenario.readers import graphs, repetita, sndlib, tables
-from pyagent.scenario.topology import Demand, Topology
+from pyagent.files import EmptyFile, read_bytes, read_text
+from pyagent.scenario.demands import Demands
+from pyagent.scenario.readers import (
+    arrays,
+    columns,
+    edge_lists,
+    graph_files,
+    graphs,
+    grids,
+    repetita,
+    sndlib,
+    totem,
+)
+from pyagent.scenario.readers.sheet import parse_sheet, split_sheet
+from pyagent.scenario.topology import Topology
 
 T = TypeVar("T")
 
 _CATALOGUE_NAME = re.compile(r"(sndlib|topozoo|zoo|gabriel|backbone|caida)(/[\w-]+)+")
-_TOPOLOGIES: dict[str, Callable[[Path], Topology]] = {
-    ".graphml": graphs.read_graphml,
-    ".gml": graphs.read_gml,
-    ".json": graphs.read_node_link,
-    ".xml": sndlib.read_network,
-    ".graph": repetita.read_network,
-    ".csv": tables.read_links,
-    ".tsv": tables.read_links,
-}
-_DEMANDS: dict[str, Callable[[Path], list[Demand]]] = {
-    ".xml": sndlib.read_demands,
-    ".demands": repetita.read_demands,
-    ".csv": tables.read_demands,
-    ".tsv": tables.read_demands,
-}
 
 
 def is_catalogue_name(name: str) -> bool:
     return bool(_CATALOGUE_NAME.fullmatch(name))
 
 
-def read_topology(source: str, folder: Path) -> Topology:
+def read_topology(source: "str | Graph[Any]", folder: Path) -> Topology:
+    if not isinstance(source, str):
+        with _naming("the graph"):
+            return graphs.from_graph(source)
     if is_catalogue_name(source):
-        return graphs.read_catalogue(source)
+        return graph_files.read_catalogue(source)
     return _read(folder / source, _TOPOLOGIES)
 
 
-def read_demands(path: Path) -> list[Demand]:
-    return _read(path, _DEMANDS)
+def read_demands(path: Path) -> Demands:
+    return _read(path, DEMAND_READERS)
+
+
+def demands_from_array(matrix: object) -> Demands:
+    with _naming("matrix"):
+        return arrays.from_array(matrix)
+
+
+def _xml(path: Path) -> Element:
+    root = ElementTree.fromstring(read_bytes(path))
+    for element in root.iter():
+        element.tag = element.tag.rpartition("}")[2]
+    return root
+
+
+def _xml_network(path: Path) -> Topology:
+    root = _xml(path)
+    if root.tag == "graphml":
+        return graph_files.read_graphml(path)
+    if root.tag != "network":
+        raise ValueError(f"neither an SNDlib network nor GraphML: its root element is <{root.tag}>")
+    return sndlib.network_of(sndlib.parse_xml(root))
+
+
+def _xml_demands(path: Path) -> Demands:
+    root = _xml(path)
+    if root.tag in ("TrafficMatrixFile", "IntraTM"):
+        return totem.read_demands(root)
+    if root.tag != "network":
+        raise ValueError(f"neither an SNDlib nor a TOTEM matrix: its root element is <{root.tag}>")
+    return sndlib.demands_of(sndlib.parse_xml(root))
+
+
+def _text_network(path: Path) -> Topology:
+    text, is_csv = read_text(path), path.suffix.lower() in (".csv", ".tsv")
+    if text.lstrip().startswith(sndlib.NATIVE_MARK):
+        return sndlib.network_of(sndlib.parse_native(text))
+    sheet = parse_sheet(text, is_csv)
+    if sheet.header is not None:
+        return columns.read_links(sheet)
+    if not sheet.rows:
+        raise ValueError("it has no links")
+    if not is_csv and edge_lists.is_hpcc(words := split_sheet(text, " ")):
+        return edge_lists.read_hpcc(words)
+    if grid := edge_lists.as_adjacency(sheet):
+        return edge_lists.read_adjacency(grid)
+    if is_csv:
+        raise ValueError("no header row with the columns 'from' and 'to'")
+    # Rocketfuel's two files differ only in their names.
+    plain_column = "delay (ms)" if "latencies" in path.name.lower() else "cost"
+    return edge_lists.read_edge_list(sheet, plain_column)
+
+
+def _text_demands(path: Path) -> Demands:
+    text = read_text(path)
+    if text.lstrip().startswith(sndlib.NATIVE_MARK):
+        return sndlib.demands_of(sndlib.parse_native(text))
+    sheet = parse_sheet(text, path.suffix.lower() in (".csv", ".tsv"))
+    return grids.read_demands(sheet) if sheet.header is None else columns.read_demands(sheet)
+
+
+_TEXT = (".csv", ".tsv", ".txt", ".dat", "")
+_TOPOLOGIES: dict[str, Callable[[Path], Topology]] = {
+    ".graphml": graph_files.read_graphml,
+    ".gml": graph_files.read_gml,
+    ".json": graph_files.read_node_link,
+    ".xml": _xml_network,
+    ".graph": repetita.read_network,
+    **dict.fromkeys((".intra", ".edges", ".edgelist", ".adj", ".topo", *_TEXT), _text_network),
+}
+DEMAND_READERS: dict[str, Callable[[Path], Demands]] = {
+    ".xml": _xml_demands,
+    ".demands": repetita.read_demands,
+    ".npy": arrays.read_npy,
+    **dict.fromkeys((".pkl", ".pickle"), arrays.refuse_pickle),
+    **dict.fromkeys((".hist", ".tm", *_TEXT), _text_demands),
+}
 
 
 def _read(path: Path, readers: Mapping[str, Callable[[Path], T]]) -> T:
     ending = path.suffix.lower()
     if ending not in readers:
-        raise InputError(f"{path}: {unknown('file ending', ending, readers)}")
-    try:
+        raise InputError(f"{path}: {unknown('file ending', ending, filter(None, readers))}")
+    with _naming(str(path)):
         return readers[ending](path)
-    except InputError:
+
+
+@contextlib.contextmanager
+def _naming(place: str) -> Iterator[None]:
+    """Turn what a parser raises for bad input into an InputError that names the place."""
+    try:
+        yield
+    except EmptyFile:
         raise
     except KeyError as error:
-        raise InputError(f"{path}: {error} is missing or not defined") from None
-    # What the libraries' parsers raise for a file that is not in their format.
+        raise InputError(f"{place}: {error} is missing or not defined") from None
     except (
         ValueError,
         LookupError,
@@ -67,4 +152,5 @@ def _read(path: Path, readers: Mapping[str, Callable[[Path], T]]) -> T:
         ParseError,
         NetworkXError,
     ) as error:
-        raise InputError(f"{path}: {error}") from None
+        message = str(error)
+        raise InputError(message if message.startswith(place) else f"{place}: {message}") from None

@@ -1,107 +1,103 @@
-"""GraphML, GML, node-link JSON and topohub's catalogue, all parsed by networkx."""
+"""A network from a networkx graph, whichever file it came from."""
 
-import io
-import json
-import math
-import re
-from collections.abc import Mapping
-from pathlib import Path
+from collections.abc import Iterable, Mapping
 from typing import Any
 
 import networkx as nx
-import topohub
 
 from pyagent import limits
-from pyagent.errors import InputError, unknown
-from pyagent.files import read_bytes, read_text
 from pyagent.scenario import units
-from pyagent.scenario.schema import ospf_cost
-from pyagent.scenario.topology import Arc, Demand, Topology
-from pyagent.scenario.units import Amount
+from pyagent.scenario.readers import zoo
+from pyagent.scenario.readers.attributes import LinkReader
+from pyagent.scenario.topology import Topology
+
+_LONGITUDE, _LATITUDE = ("longitude", "lon", "lng", "long"), ("latitude", "lat")
+_NODE_KEYS = {"id", "label", "name", "pos", "x", "y", "hyperedge", *_LONGITUDE, *_LATITUDE}
+_ZOO_KEYS = {key.lower(): key for key in zoo.KEYS}
 
 
-def read_graphml(path: Path) -> Topology:
-    return _topology(nx.read_graphml(io.BytesIO(read_bytes(path)), force_multigraph=True))
-
-
-def read_gml(path: Path) -> Topology:
-    # The Topology Zoo repeats edges without declaring a multigraph, which networkx refuses.
-    text = re.sub(r"\bmultigraph\s+[01]\b", "", read_text(path), count=1)
-    text = re.sub(r"\bgraph\s*\[", "graph [ multigraph 1 ", text, count=1)
-    return _topology(nx.parse_gml(text, label="id"))
-
-
-def read_node_link(path: Path) -> Topology:
-    return _from_node_link(json.loads(read_text(path)))
-
-
-def read_catalogue(name: str) -> Topology:
-    folder = Path(topohub.__file__).parent / "data"
-    known = [path.relative_to(folder).with_suffix("").as_posix() for path in folder.rglob("*.json")]
-    by_lower_case = {key.lower(): key for key in sorted(known)}
-    wanted = re.sub("^zoo/", "topozoo/", name).lower()
-    if wanted not in by_lower_case:
-        raise InputError(unknown("catalogue entry", name, by_lower_case.values()))
-    return _from_node_link(topohub.get(by_lower_case[wanted]))
-
-
-def _from_node_link(data: dict[str, Any]) -> Topology:
-    edges = "links" if "links" in data else "edges"
-    graph = nx.node_link_graph(data | {"multigraph": True}, edges=edges)
-    topology = _topology(graph)
-    # JSON turns the ids that key the demands into text.
-    numbers = {str(node): number for number, node in enumerate(graph)}
-    topology.demands = [
-        Demand(numbers[str(source)], numbers[str(destination)], units.rate(rate))
-        for source, row in graph.graph.get("demands", {}).items()
-        for destination, rate in row.items()
-    ]
+def from_graph(graph: "nx.Graph[Any]") -> Topology:
+    limits.check("routers", len(graph), limits.MAX_ROUTERS)
+    topology = Topology()
+    numbers = _read_nodes(graph, topology)
+    _read_links(graph, topology, numbers)
+    topology.note_unused("attributes of the graph", map(str, graph.graph))
     return topology
 
 
-def _topology(graph: "nx.Graph[Any]") -> Topology:
-    limits.check("routers", len(graph), limits.MAX_ROUTERS)
-    topology = Topology()
-    nodes = {node: _lower_keys(data) for node, data in graph.nodes(data=True)}
+def _read_nodes(graph: "nx.Graph[Any]", topology: Topology) -> dict[object, int]:
+    nodes = {
+        node: {str(k).lower(): value for k, value in data.items() if not units.is_missing(value)}
+        for node, data in graph.nodes(data=True)
+    }
     numbers = topology.add_routers(
         (node, data.get("label", data.get("name", node))) for node, data in nodes.items()
     )
+    degrees, drawn = {}, {}
     for node, data in nodes.items():
-        if "longitude" in data and "latitude" in data:
-            topology.positions[numbers[node]] = float(data["longitude"]), float(data["latitude"])
-            topology.geographic = True
-        elif isinstance(data.get("pos"), list):
-            topology.positions[numbers[node]] = float(data["pos"][0]), float(data["pos"][1])
+        try:
+            longitude, latitude = _first(data, _LONGITUDE), _first(data, _LATITUDE)
+            if longitude is not None and latitude is not None:
+                degrees[numbers[node]] = float(longitude), float(latitude)
+            elif "pos" in data and not isinstance(data["pos"], str):
+                drawn[numbers[node]] = float(data["pos"][0]), float(data["pos"][1])
+            elif "x" in data and "y" in data:
+                drawn[numbers[node]] = float(data["x"]), float(data["y"])
+        except ValueError as error:
+            raise ValueError(f"node {node!r}: {error}") from None
+        if str(data.get("hyperedge", 0)).lower() in ("1", "1.0", "true"):
+            topology.junctions.append(numbers[node])
+    topology.place(degrees or drawn, as_degrees=bool(degrees))
+    if topology.junctions:
+        names = ", ".join(topology.names[router] for router in topology.junctions)
+        topology.notes.append(f"junctions (hyperedge), which neither send nor receive: {names}")
+    keys = (str(key) for _, data in graph.nodes(data=True) for key in data)
+    topology.note_unused("attributes of nodes", (k for k in keys if k.lower() not in _NODE_KEYS))
+    return numbers
 
+
+def _read_links(graph: "nx.Graph[Any]", topology: Topology, numbers: dict[object, int]) -> None:
+    reader = LinkReader(topology)
+    labels: dict[str, float | None] = {}
     # networkx keeps no order of links that is the same for every format.
     edges = sorted(graph.edges(data=True), key=lambda edge: (numbers[edge[0]], numbers[edge[1]]))
     for near, far, data in edges:
+        values = {_ZOO_KEYS.get(str(k).lower(), str(k)): value for k, value in data.items()}
         try:
-            arc = _arc(numbers[near], numbers[far], _lower_keys(data))
+            speed = _take_zoo_speed(values, labels)
+            arc = reader.arc(numbers[near], numbers[far], _without(values, ("id", "key")))
+            if speed and not arc.capacity:
+                arc = arc._replace(capacity=units.capacity(f"{speed}bps"))
         except ValueError as error:
             raise ValueError(f"link from {near!r} to {far!r}: {error}") from None
         if graph.is_directed():
             topology.arcs.append(arc)
         else:
             topology.add_link(arc)
-    if any("weight" in data for _, _, data in edges):
-        topology.notes.append("the links' 'weight' is not used; an OSPF cost is named 'cost'")
-    return topology
+    reader.finish("attributes of links")
+    if read := [f"{text!r} as {speed / 1e6:g}" for text, speed in labels.items() if speed]:
+        topology.notes.append(f"speeds from LinkLabel, in Mbit/s: {', '.join(read)}")
+    if unread := [repr(text) for text, speed in labels.items() if not speed]:
+        topology.notes.append(f"LinkLabel names no speed: {', '.join(unread)}")
 
 
-def _arc(origin: int, target: int, data: Mapping[str, Any]) -> Arc:
-    capacity = None
-    if (stated := data.get("capacity", data.get("bandwidth"))) is not None:
-        capacity = units.capacity(stated)
-    elif data.get("linkspeedraw"):
-        capacity = units.capacity(f"{data['linkspeedraw']}bps")
-    kilometres = float(data["dist"]) if "dist" in data else None
-    if kilometres is not None and not 0 <= kilometres < math.inf:
-        raise ValueError(f"'dist' must be kilometres, but is {kilometres}")
-    delay: Amount | None = units.delay(data["delay"]) if "delay" in data else None
-    cost = ospf_cost(data["cost"]) if "cost" in data else None
-    return Arc(origin, target, capacity, delay, cost, kilometres)
+def _take_zoo_speed(values: dict[str, Any], labels: dict[str, float | None]) -> float | None:
+    """Removes the Zoo's attributes from `values`. `labels` gains any that had to be read."""
+    speed, label = zoo.stated_speed(values), values.pop("LinkLabel", None)
+    values.pop("LinkSpeedRaw", None)
+    if speed:
+        values.pop("LinkSpeed", None)
+        values.pop("LinkSpeedUnits", None)
+    elif "LinkSpeed" in values and not units.is_missing(values.get("LinkSpeedUnits")):
+        values["LinkSpeed"] = f"{values['LinkSpeed']} {values.pop('LinkSpeedUnits')}"
+    elif not units.is_missing(label):
+        speed = labels[str(label)] = zoo.speed_in_label(str(label))
+    return speed
 
 
-def _lower_keys(data: Mapping[str, Any]) -> dict[str, Any]:
-    return {str(key).lower(): value for key, value in data.items()}
+def _first(data: Mapping[str, Any], keys: Iterable[str]) -> Any:
+    return next((data[key] for key in keys if key in data), None)
+
+
+def _without(values: Mapping[str, Any], keys: Iterable[str]) -> dict[str, Any]:
+    return {key: value for key, value in values.items() if key not in keys}

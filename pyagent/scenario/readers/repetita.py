@@ -1,11 +1,15 @@
-"""REPETITA's .graph and .demands files. Rates are in kbit/s and delays in microseconds."""
+"""REPETITA's .graph and .demands files. Rates are in kbit/s, and most delays in microseconds."""
 
 from pathlib import Path
 
 from pyagent.files import read_text
-from pyagent.scenario import units
+from pyagent.scenario import demands, units
+from pyagent.scenario.demands import Demand, Demands
 from pyagent.scenario.schema import ospf_cost
-from pyagent.scenario.topology import Arc, Demand, Topology
+from pyagent.scenario.topology import Arc, Topology, could_be_degrees
+
+_RATE_UNIT = units.rate("1kbps")
+LONGEST_MILLISECONDS = 200
 
 
 def read_network(path: Path) -> Topology:
@@ -15,15 +19,18 @@ def read_network(path: Path) -> Topology:
     nodes = _section(lines, "NODES", 3)
     numbers = topology.add_routers((index, node[0]) for index, node in enumerate(nodes))
     topology.positions = {index: (float(x), float(y)) for index, (_, x, y) in enumerate(nodes)}
-    for _, origin, target, weight, rate, delay in _section(lines, "EDGES", 6):
+    edges = _section(lines, "EDGES", 6)
+    for _, origin, target, weight, rate, delay in edges:
+        ends = numbers[int(origin)], numbers[int(target)]
         topology.arcs.append(
-            Arc(
-                numbers[int(origin)],
-                numbers[int(target)],
-                units.capacity(f"{rate}kbps"),
-                units.delay(f"{delay}us"),
-                ospf_cost(int(weight)),
-            )
+            Arc(*ends, units.capacity(rate), units.time(delay), ospf_cost(int(weight)))
+        )
+    topology.usual_units = {"capacity": _RATE_UNIT, "delay": units.time("1us")}
+    if _has_milliseconds(topology, edges[0][0] if edges else ""):
+        topology.usual_units["delay"] = units.time("1ms")
+        topology.notes.append(
+            "delays are taken as milliseconds, as in REPETITA's Rocketfuel and synthetic "
+            "networks; --delay-unit us changes that"
         )
     beside = sorted(each for each in path.parent.glob("*.demands") if _belongs(each, path))
     if beside:
@@ -32,11 +39,25 @@ def read_network(path: Path) -> Topology:
     return topology
 
 
-def read_demands(path: Path) -> list[Demand]:
-    return [
-        Demand(int(source), int(destination), units.rate(f"{rate}kbps"))
+def read_demands(path: Path) -> Demands:
+    found = demands.listed(
+        Demand(int(source), int(destination), units.rate(rate))
         for _, source, destination, rate in _section(_lines(path), "DEMANDS", 4)
-    ]
+    )
+    found.usual_unit = _RATE_UNIT
+    return found
+
+
+def _has_milliseconds(topology: Topology, first_label: str) -> bool:
+    """As the sets from DEFO have. They label edges Link_N, and have no places on the globe.
+
+    In the other sets, a network without places has one delay for all its links.
+    """
+    delays = {arc.delay.value for arc in topology.arcs if arc.delay}
+    if max(delays, default=0) > LONGEST_MILLISECONDS:
+        return False
+    has_places = could_be_degrees(topology.positions.values())
+    return first_label.startswith("Link_") or (len(delays) > 1 and not has_places)
 
 
 def _belongs(demands: Path, network: Path) -> bool:
