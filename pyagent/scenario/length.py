@@ -19,7 +19,8 @@ WARMUP_SHARE = 0.25  # of the measured slots, at least
 ROUND_TRIPS = 10
 BURSTS = 10
 FAILURES, FAILURE_SLOTS = 4, 1_000_000  # random ones, and the most slots spent waiting for them
-MATRIX_SLOTS, SERIES_SLOTS = 100, 50_000
+MATRIX_SLOTS, FEWEST_MATRIX_SLOTS = 100, 10
+SERIES_SLOTS, SERIES_PACKETS = 50_000, 3 * USUAL_PACKETS
 
 TCP_ROUND_TRIPS = 30  # of the warm-up: slow start, and recovery from its overshoot
 TCP_WARMUP_SECONDS = 0.5  # two of TCP's shortest timeouts, and more
@@ -51,7 +52,8 @@ def least_slots(scenario: Scenario) -> int:
         packets = TCP_TRANSFERS * traffic.tcp.mean_bytes / scenario.network.packet_bytes
         usual = max(usual, int(min(packets / traffic.offered, 20 * SERIES_SLOTS)))
     matrices = len(traffic.means)
-    series = matrices * max(1, min(MATRIX_SLOTS, SERIES_SLOTS // matrices))
+    each = max(FEWEST_MATRIX_SLOTS, int(SERIES_PACKETS / traffic.offered) // matrices)
+    series = matrices * max(1, min(MATRIX_SLOTS, each, SERIES_SLOTS // matrices))
     return max(FEWEST_SLOTS, min(usual, affordable), needed_slots(scenario), series)
 
 
@@ -121,7 +123,11 @@ def _link_changes(scenario: Scenario) -> list[int]:
 def _flow_changes(scenario: Scenario) -> list[int]:
     """The slots in which flows start or stop, in order."""
     windows = scenario.traffic.windows
-    return [] if windows is None else np.unique(windows[(windows > 0) & (windows < NEVER)]).tolist()
+    if windows is None:
+        return []
+    # A start in slot 0 counts too if the flow stops, or a warm-up could swallow that flow whole.
+    changing = windows[(windows != [0, NEVER]).any(axis=1)]
+    return list(np.unique(changing[changing < NEVER]).tolist())
 
 
 def _tcp_warmup(scenario: Scenario) -> float:
