@@ -19,6 +19,7 @@ from pyagent.scenario import paths
 from pyagent.scenario.load import bundled_names
 
 REALISTIC = [name for name in bundled_names() if name.startswith("real-")]
+CONTINUOUS = ("real-abilene", "real-renater2004")
 PAIR = ("queue-aware", "graph-rl")
 ZOO_SEED = 2028
 
@@ -86,7 +87,7 @@ def cut_off(runs: Sequence[Row]) -> float:
 
 
 def zoo() -> None:
-    """Loss at 0.97 of the bound: the backbone set, and twenty Zoo networks drawn by a seed."""
+    """In the mock, at 0.97 of the bound: the backbone set, and twenty Zoo networks."""
     folder = Path(topohub.__file__).parent / "data/topozoo"
     used = [name.removeprefix("real-") for name in REALISTIC]
     names = sorted(
@@ -94,7 +95,9 @@ def zoo() -> None:
     )
     small = [name for name in names if len(topohub.get(name)["nodes"]) <= 100]
     drawn = np.random.default_rng(ZOO_SEED).choice(small, 20, replace=False).tolist()
-    rows = run([load_scenario(name, load=0.97) for name in (*BACKBONES, *drawn)], PAIR)
+    rows = run(
+        [load_scenario(name, load=0.97) for name in (*BACKBONES, *drawn)], PAIR, backend="mock"
+    )
     table(
         ["network", *(f"{router}: {what}" for what in ("loss %", "latency") for router in PAIR)],
         (
@@ -112,12 +115,11 @@ def zoo() -> None:
 
 
 def udp() -> None:
-    """The realistic set in continuous timing, with UDP at the bound itself."""
-    routers = ["ospf", "ecmp", "ospf-te", "lp-split", *PAIR]
-    rows = run(
-        [load_scenario(name, timing="continuous", load=1.0, slots=1000) for name in REALISTIC],
-        routers,
-    )
+    """Real speeds in continuous timing, with UDP at load 0.9."""
+    routers = ["ospf", "lp-split", *PAIR]
+    scenarios = [
+        load_scenario(name, timing="continuous", load=0.9, slots=1000) for name in CONTINUOUS
+    ]
     table(
         ["loss % (ms)", *routers],
         (
@@ -128,33 +130,29 @@ def udp() -> None:
                     for runs in by_router(group)
                 ),
             ]
-            for (name,), group in grouped(rows, "scenario").items()
+            for (name,), group in grouped(run(scenarios, routers, seeds=3), "scenario").items()
         ),
     )
 
 
 def tcp() -> None:
-    """The realistic set with TCP, at the first load in steps of 0.2 at which OSPF loses 5%."""
-    routers = ["ospf", "ecmp", "ospf-te", *PAIR]
+    """The same networks with CUBIC at load 0.9."""
+    routers = ["ospf", "ospf-te", *PAIR]
     table(
-        ["goodput over ospf's, % (mean completion, ms)", "load", "ospf's loss %", *routers],
-        (tcp_line(name, routers) for name in REALISTIC),
+        ["goodput over ospf's, % (mean completion, ms)", "ospf's loss %", *routers],
+        (tcp_line(name, routers) for name in CONTINUOUS),
     )
 
 
 def tcp_line(name: str, routers: Sequence[str]) -> list[object]:
-    # About the same number of transfers on each network.
-    slots = int(np.clip(100_000 / load_scenario(name).traffic.offered, 800, 3000))
-    for load in np.arange(0.8, 4.1, 0.2).round(1).tolist():
-        scenario = load_scenario(name, timing="continuous", tcp="cubic", load=load, slots=slots)
-        if mean(run([scenario], ["ospf"], seeds=2), "loss_rate") >= 0.05:
-            break
-    groups, cells = by_router(run([scenario], routers)), []
+    scenario = load_scenario(name, timing="continuous", tcp="cubic", load=0.9)
+    groups, cells = by_router(run([scenario], routers, seeds=3)), []
     for runs in groups:
         pairs = zip(runs, groups[0], strict=True)
         gains = [100 * (ours["goodput_mbps"] / ospf["goodput_mbps"] - 1) for ours, ospf in pairs]
-        cells.append(f"{with_interval(gains, 0, '+')} ({mean(runs, 'mean_completion'):.0f})")
-    return [name, load, f"{100 * mean(groups[0], 'loss_rate'):.1f}", *cells]
+        completion = mean(runs, "mean_completion") * runs[0]["slot_ms"]
+        cells.append(f"{with_interval(gains, 0, '+')} ({completion:.0f})")
+    return [name, f"{100 * mean(groups[0], 'loss_rate'):.1f}", *cells]
 
 
 if __name__ == "__main__":
