@@ -98,6 +98,7 @@ def test_bare_rows_follow_the_routers_numbers_and_not_the_files_order(saved):
         ("m.txt", "0 1 1\n1 0 -1\n1 1 0\n", "line 2: must be finite and not negative"),
         ("m.txt", "0 1Mbps 1\n1 0 1\n1 1 0\n", "some demands have a unit"),
         ("m.txt", "0 0 0\n" * 3, "no demand above 0"),
+        ("m.csv", WITH_UNITS["corner.csv"] + "Total,6,32.5,30\n", "'Total' is in only one"),
         ("m.npy", npy(MATRIX)[:-8], "m.npy"),
         ("m.npy", npy(np.array([{}], object)), "m.npy"),
         ("m.pkl", pickle.dumps(MATRIX), "numpy.save"),

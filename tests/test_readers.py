@@ -177,6 +177,8 @@ def test_a_matrix_is_matched_by_name(saved, text):
         ("from,to,capacity\nA,B,fast\n", "line 2: 'fast'"),
         ("A,B,1\n", "no header row"),
         ("from,to\nRome,B\nB,ROME\n", "one router or two"),
+        ("from,to\nRome,B\nB,Rome.\n", "one router or two"),
+        ("src_port,to\n1,B\n", "no header row"),
         ("from,to\n", "no links"),
         (LINKS.encode("cp1252"), "save it as UTF-8"),
     ],

@@ -108,6 +108,7 @@ def test_made_up_capacities_do_not_decide_the_load(path_of, saved, rate, load):
         "from,to,Bandwidth [Gbit/s],latency_us\nA,B,0.12,5000\n",
         "from,to,capacity in packets/s,Delay/s\nA,B,10000,0.005\n",
         "from,to,capacity,delay\n,,Mbit/s,ms\nA,B,120,5\n",
+        "from,to,capacity （Mbps）,delay (ms),cost\n,,-,ms,$\nA,B,120,5,1\n",  # noqa: RUF001
         "Our links in Mbps\nfrom,to,capacity,delay\nA,B,120,5 ms\n",
     ],
 )

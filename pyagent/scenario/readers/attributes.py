@@ -1,6 +1,7 @@
 """What a column's heading or an attribute's name means, and a link from such values."""
 
 import re
+import unicodedata
 from collections.abc import Callable, Iterable, Mapping
 from functools import cache
 from typing import NamedTuple
@@ -59,10 +60,11 @@ def bare_name(heading: str) -> str:
 
 
 def _field(heading: str, names: list[str], known: Units) -> Field | None:
-    if bare_name(heading) in names:
-        return Field(heading, bare_name(heading), None)
-    for boundary in reversed(list(_BOUNDARY.finditer(heading))):
-        name, rest = bare_name(heading[: boundary.start()]), heading[boundary.start() :]
+    written = unicodedata.normalize("NFKC", heading)
+    if bare_name(written) in names:
+        return Field(heading, bare_name(written), None)
+    for boundary in reversed(list(_BOUNDARY.finditer(written))):
+        name, rest = bare_name(written[: boundary.start()]), written[boundary.start() :]
         if name not in names or not known:
             continue
         text = re.sub(r"^in[\s_]+", "", rest.strip(" _-/:,()[]"))

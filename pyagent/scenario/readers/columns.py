@@ -8,7 +8,6 @@ from functools import cache
 import numpy as np
 
 from pyagent import limits
-from pyagent.errors import unknown
 from pyagent.scenario import demands, units
 from pyagent.scenario.demands import Demand, Demands
 from pyagent.scenario.readers.attributes import Field, LinkReader, Meaning, find_fields
@@ -42,7 +41,9 @@ class _Table:
         headings = [cell or f"column {at + 1}" for at, cell in enumerate(self._header)]
         if self._rows and self._holds_units(self._rows[0].cells):
             for at, unit in enumerate(self._rows.pop(0).cells[: len(headings)]):
-                headings[at] += f" ({unit.strip('()[]')})" if unit else ""
+                unit = unit.strip("()[]")
+                is_new = any(map(str.isalpha, unit)) and not headings[at].endswith(f"({unit})")
+                headings[at] += f" ({unit})" if is_new else ""
         self.headings = {at: each for at, each in enumerate(headings) if at not in self._ends}
         if len({folded(each) for each in headings}) < len(headings):
             raise ValueError(f"line {line}: two columns have the same heading")
@@ -137,7 +138,7 @@ def _named_by_unit(headings: Sequence[str]) -> dict[str, Field]:
         unit = units.unit_named(heading.strip("()[]"), units.RATES)
         if unit and unit.physical:
             return {"rate": Field(heading, "rate", unit)}
-    raise ValueError(unknown("column", headings[0], ["rate"]) if headings else "no 'rate' column")
+    raise ValueError(f"no column is named 'rate' or 'demand'; it has: {', '.join(headings)}")
 
 
 def _rate(cells: dict[str, str], fields: dict[str, Field], sheet: Sheet) -> Amount:

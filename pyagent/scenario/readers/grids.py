@@ -49,7 +49,7 @@ def read_grid(sheet: Sheet) -> Grid:
     corner = first[0] if len(first) > len(headings) else ""
     if has_labels and not _is_number(corner) and (order := _order_of(labels, headings)):
         names, rows, titles = labels, _without_labels(below), [*titles, corner]
-    elif below and len(first) == len(below) and not has_labels and _are_names(first):
+    elif below and len(first) == len(below) and _are_names(first) and not _are_names(labels):
         names, rows = first, below
     elif below and _counts_columns(first) and len(rows) != len(first):
         rows = below  # as pandas writes them

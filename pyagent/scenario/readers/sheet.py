@@ -50,7 +50,7 @@ class Sheet:
                 f"{cell!r} may have a decimal mark or a thousands separator; "
                 "write it without grouping, or with a fourth decimal"
             )
-        return cell.replace(",", ".")
+        return cell if "." in cell else cell.replace(",", ".")
 
     @cached_property
     def _decimal_marks(self) -> set[str]:
@@ -79,7 +79,9 @@ def end_columns(cells: list[str]) -> tuple[int, int] | None:
     found = []
     for names in _END_NAMES.values():
         exact = {name + word for name in names for word in _NODE_WORDS}
-        starts = re.compile(rf"({'|'.join(names)})[\s_(\[]", re.IGNORECASE)
+        starts = re.compile(
+            rf"({'|'.join(names)})[\s_(\[](?!.*(port|if$|interface))", re.IGNORECASE
+        )
         places = [at for at, cell in enumerate(cells) if bare_name(cell) in exact]
         places.sort(key=lambda at: bare_name(cells[at]) not in names)
         places = places or [at for at, cell in enumerate(cells) if starts.match(cell)]
@@ -90,8 +92,8 @@ def end_columns(cells: list[str]) -> tuple[int, int] | None:
 
 
 def folded(name: str) -> str:
-    """The same for names that differ only in case."""
-    return unicodedata.normalize("NFKC", name).casefold()
+    """The same for names that differ only in case, or in a full stop at the end."""
+    return unicodedata.normalize("NFKC", name).casefold().rstrip(".")
 
 
 def _split_rows(sheet: Sheet) -> int:

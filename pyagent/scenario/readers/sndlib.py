@@ -63,7 +63,7 @@ def parse_xml(root: Element) -> Instance:
 
 
 def parse_native(text: str) -> Instance:
-    text = re.sub("#.*", "", text)
+    text = "\n".join(line.partition("#")[0] for line in text.splitlines())
     nodes = [
         (name, (float(place[0]), float(place[1])) if place else None)
         for name, *place in _section(text, "NODES", 1)
