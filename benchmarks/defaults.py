@@ -4,14 +4,12 @@ python -m benchmarks.defaults STUDY ...    # with no study, lists them
 """
 
 from dataclasses import replace
-from pathlib import Path
 from typing import Any
 
 import numpy as np
-import topohub
 
-from benchmarks.tables import cell, changed, main, mean, run, table
-from pyagent import load_scenario
+from benchmarks.tables import catalogue, cell, changed, main, mean, run, table
+from pyagent import limits, load_scenario
 from pyagent.experiment.pilot import settled
 from pyagent.report.summary import Row
 from pyagent.scenario.load import bundled_names
@@ -21,13 +19,7 @@ CATALOGUE_SEED = 2028
 
 def lengths() -> None:
     """OSPF's default loss and latency in the mock, beside a run ten times as long."""
-    data = Path(topohub.__file__).parent / "data"
-    catalogue = sorted(
-        f"{group}/{path.stem}"
-        for group in ("sndlib", "topozoo")
-        for path in data.glob(f"{group}/*")
-    )
-    drawn = np.random.default_rng(CATALOGUE_SEED).choice(catalogue, 20, replace=False).tolist()
+    drawn = catalogue(CATALOGUE_SEED, 20, limits.MAX_ROUTERS, ())
     names = [name for name in bundled_names() if not name.startswith("kwon")] + drawn
     headings = ["network", "warm-up", "slots", "loss %", "ten times", "latency", "ten times"]
     table(headings, map(length_line, names))

@@ -12,7 +12,7 @@ import numpy as np
 import topohub
 
 from benchmarks.overflow import WithFloor
-from benchmarks.tables import BACKBONES, by_router, cell, changed, main, mean, run, table
+from benchmarks.tables import BACKBONES, LENGTH, by_router, cell, changed, main, mean, run, table
 from pyagent import load_scenario
 from pyagent.report.summary import Row, grouped, with_interval
 from pyagent.scenario import paths
@@ -26,7 +26,9 @@ ZOO_SEED = 2028
 
 def delay() -> None:
     """graph-rl's queueing delay on the backbone set, against queue-aware's."""
-    scenarios = [load_scenario(name, load=load) for load in (0.8, 0.95) for name in BACKBONES]
+    scenarios = [
+        load_scenario(name, load=load, **LENGTH) for load in (0.8, 0.95) for name in BACKBONES
+    ]
     lines, ratios = [], []
     for scenario, group in zip(
         scenarios, grouped(run(scenarios, PAIR), "scenario", "load").values(), strict=True
@@ -68,6 +70,7 @@ def bursts() -> None:
         "traffic": {"load": 0.6, "on_off": {"on": 20, "off": 40}},
         "network": {"control_delay": 5},
         "failures": {"every": 500, "lasting": 200},
+        "run": LENGTH,
     }
     rows = run([changed(name, **changes) for name in BACKBONES], [WithFloor, "graph-rl"])
     lines, ratios = [], []
@@ -96,7 +99,9 @@ def zoo() -> None:
     small = [name for name in names if len(topohub.get(name)["nodes"]) <= 100]
     drawn = np.random.default_rng(ZOO_SEED).choice(small, 20, replace=False).tolist()
     rows = run(
-        [load_scenario(name, load=0.97) for name in (*BACKBONES, *drawn)], PAIR, backend="mock"
+        [load_scenario(name, load=0.97, **LENGTH) for name in (*BACKBONES, *drawn)],
+        PAIR,
+        backend="mock",
     )
     table(
         ["network", *(f"{router}: {what}" for what in ("loss %", "latency") for router in PAIR)],

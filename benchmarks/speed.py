@@ -20,6 +20,8 @@ os.environ["OMP_NUM_THREADS"] = "1"
 import pyagent
 from benchmarks import peers
 from benchmarks.convergence import seconds_to_target
+from pyagent.agents.ding.port_state import FEATURES
+from pyagent.agents.ding.shared_network import CANDIDATES
 from pyagent.baselines.ospf import Ospf
 from pyagent.baselines.rules import Fifo
 from pyagent.experiment.registry import Spec
@@ -111,7 +113,7 @@ def training() -> None:
     for name, router, scheduler in ("ding9", "domt", None), ("kwon4-random", None, "ddqn-multi"):
         learner: Any = trained(name, router, scheduler, rounds=1).learner
         inputs, actions = (
-            learner.model.sizes[[0, -1]].tolist()
+            (CANDIDATES * FEATURES, CANDIDATES)
             if router
             else (learner.view.width, learner.view.actions)
         )

@@ -4,8 +4,12 @@ import sys
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import replace
 from itertools import chain
+from pathlib import Path
 from statistics import fmean
 from typing import Any
+
+import numpy as np
+import topohub
 
 from pyagent.experiment import comparison, runner
 from pyagent.experiment.comparison import Policies
@@ -17,12 +21,22 @@ from pyagent.scenario.model import Scenario
 from pyagent.scenario.schema import read_toml
 
 BACKBONES = ("abilene", "nobel-us", "geant", "janos-us", "cost266", "germany50")
+LENGTH: dict[str, Any] = {"warmup": 1000, "slots": 2000}
 
 
 def changed(name: str, **tables: dict[str, Any]) -> Scenario:
     written = read_toml(bundled("topologies") / f"{name}.toml")
     merged = written | {key: written.get(key, {}) | values for key, values in tables.items()}
     return replace(load_scenario(merged), name=name)
+
+
+def catalogue(seed: int, count: int, most_routers: int, but: Sequence[str]) -> list[str]:
+    """Networks of SNDlib and the Zoo, drawn by a seed."""
+    data = Path(topohub.__file__).parent / "data"
+    files = [*data.glob("sndlib/*"), *data.glob("topozoo/*")]
+    names = sorted({f"{file.parent.name}/{file.stem}" for file in files} - set(but))
+    small = [name for name in names if len(topohub.get(name)["nodes"]) <= most_routers]
+    return list(np.random.default_rng(seed).choice(small, count, replace=False).tolist())
 
 
 def run(

@@ -28,6 +28,9 @@ SHARED_FILES = (
             "sim/queues.py",
             "learning/forward.py",
             "baselines/shortest.py",
+            "baselines/link_costs.py",
+            "agents/ding/port_state.py",
+            "agents/ding/shared_network.py",
             "agents/graph_rl/prices.py",
         )
     ),

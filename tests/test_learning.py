@@ -7,6 +7,7 @@ from helpers import ROOT, scenario
 
 import pyagent
 from pyagent import seeds
+from pyagent.agents.ding.recipe import BATCHED
 from pyagent.experiment.train_to_file import plan_training
 from pyagent.learning import checkpoint
 from pyagent.learning.evolution import Evolution
@@ -77,6 +78,69 @@ def test_dqn_learns_a_chains_values_and_the_kernel_reads_them(double):
     assert outputs(weights[1], sizes, states[0]) == pytest.approx([-0.5, 0.2], abs=0.03)
 
 
+def dqn_of_biases(online, target, **settings):
+    """With no hidden layer and a state of zero, its values are its biases."""
+    from pyagent.learning.dqn import Dqn
+
+    weights, replay = np.array([[0, 0, *target]], np.float32), Replay(1, 2, 1, 2, 1.0, False)
+    dqn = Dqn(weights, np.array([1, 2]), replay, DqnRecipe(discount=0.5, **settings))
+    weights[0, 2:] = online
+    replay.add(np.zeros(2, int), transitions(0.0, 0, [1, 5], 0.0, True))
+    return dqn
+
+
+def in_order(dqn, weights):
+    batch = dqn.replay.sample(2, np.random.default_rng(0))
+    stored = Transitions(*(column[None] for column in dqn.replay._memory))
+    return batch._replace(transitions=stored, weight=np.float32([weights]))
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(("double", "future"), [(True, 2), (False, 8)])
+def test_double_dqn_lets_the_online_network_choose_and_the_target_value(double, future):
+    dqn = dqn_of_biases(online=[0, 1], target=[8, 2], double=double)
+    errors = [1 + future / 2, 5 + future / 2]
+    loss, found = dqn.loss(in_order(dqn, [1, 0.25]))
+    assert found[0].tolist() == errors
+    assert loss.item() == pytest.approx((errors[0] ** 2 + 0.25 * errors[1] ** 2) / 2)
+
+
+@pytest.mark.slow
+def test_an_update_sets_priorities_by_the_errors_and_weights_its_sample(monkeypatch):
+    dqn, random = dqn_of_biases(online=[0, 0], target=[0, 0]), np.random.default_rng(0)
+    dqn.update(64, 1e-9, random)
+    batches, loss = [], dqn.loss
+    monkeypatch.setattr(dqn, "loss", lambda batch: batches.append(batch) or loss(batch))
+    dqn.update(6000, 1e-9, random, beta=0.5)
+    rewards = batches[0].transitions.reward[0]
+    assert (rewards == 5).mean() == pytest.approx(5 / 6, abs=0.02)
+    assert batches[0].weight[0] == pytest.approx(rewards**-0.5, rel=0.01)
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(
+    ("name", "router", "scheduler", "recipe", "period", "settings"),
+    [
+        ("ding9", "domt", None, "paper", "target_updates", {"slots": 25, "decisions": 100}),
+        ("ding9", "domt", None, "fast", "target_updates", {"decisions": 2000}),
+        ("kwon3", None, "ddqn-multi", "paper", "target_bursts", {"episodes": 3}),
+    ],
+)
+def test_the_target_is_a_copy_that_is_made_when_it_is_due(
+    name, router, scheduler, recipe, period, settings
+):
+    for every in 1, 10**6:
+        changes = settings | {"rounds": 1, "validation_slots": 30, period: every}
+        training = plan_training(
+            pyagent.load_scenario(name), router, scheduler, 1, "mock", recipe, changes
+        )
+        start = training.learner.weights.copy()
+        training.run()
+        state = {key.removeprefix("0."): each for key, each in training.trainer.state().items()}
+        assert not np.array_equal(state["online"], start)
+        assert np.array_equal(state["target"], state["online"] if every == 1 else start)
+
+
 def test_evolution_finds_a_minimum():
     weights, random = np.zeros(3, np.float32), np.random.default_rng(0)
     evolution = Evolution(weights, 0.1)
@@ -93,6 +157,7 @@ def test_judged_episodes_are_never_trained_on():
 SHORT = {"rounds": 3, "validation_slots": 200}
 TRAININGS = [
     ("ding9", "sdmt", None, "fast", SHORT | {"decisions": 2000}),
+    ("ding9", "sdmt", None, "paper", BATCHED | SHORT | {"decisions": 2000}),
     ("ding9", "sdmt", None, "paper", SHORT | {"decisions": 100, "slots": 25}),
     ("ding9", "path-dl", None, "fast", SHORT | {"episodes": 4, "updates": 3}),
     ("abilene", "q-routing", None, "fast", SHORT | {"slots": 50}),
@@ -139,20 +204,6 @@ def test_a_resumed_training_ends_as_an_unbroken_one(
     resumed.run()
     assert np.array_equal(resumed.learner.weights, unbroken.learner.weights)
     assert not np.array_equal(start, unbroken.learner.weights)
-
-
-@pytest.mark.slow
-def test_the_paper_recipe_updates_once_a_decision_and_learns_which_actions_are_valid():
-    training = plan_training(
-        pyagent.load_scenario("ding9"),
-        "domt",
-        None,
-        recipe="paper",
-        settings={"rounds": 2, "slots": 300, "decisions": 1000},
-    )
-    curve = training.run()
-    assert 0 <= curve[-1]["decisions"] - training.trainer.state()["updates"][0] < 40
-    assert curve[-1]["invalid_share"] < curve[0]["invalid_share"] / 2
 
 
 def run_with(path, name="ding9", policy="domt"):

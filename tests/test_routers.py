@@ -3,13 +3,8 @@ import pytest
 from helpers import play, scenario
 
 import pyagent
-from pyagent.agents.ding.network import Decisions
-from pyagent.agents.ding.routers import Domt, Sdmt
 from pyagent.baselines import ospf_te
-from pyagent.baselines.ospf import Ospf
-from pyagent.baselines.rules import Fifo
 from pyagent.experiment.registry import ROUTERS
-from pyagent.sim.mock.simulator import Mock
 
 ADAPTIVE = ["queue-aware", "backpressure", "q-routing", "graph-rl"]
 # OSPF takes the direct link, which is too thin; the way round has room.
@@ -85,49 +80,9 @@ def test_queue_aware_reaches_the_bound_and_graph_rl_has_less_delay():
     assert rows["graph-rl"]["mean_latency"] < rows["queue-aware"]["mean_latency"] < 4.05
 
 
-def test_path_dl_and_sdmt_refuse_with_the_count():
+def test_path_dl_refuses_with_the_count():
     with pytest.raises(pyagent.InputError, match=r"132 pairs .* combinations"):
         pyagent.compare("abilene", ["path-dl"], backend="mock")
-    with pytest.raises(
-        pyagent.InputError, match=r"parameters in 1,332 networks: .* past the limit"
-    ):
-        pyagent.compare("cost266", ["sdmt"], backend="mock")
-
-
-def test_dings_networks_have_the_papers_shape():
-    ding9 = pyagent.load_scenario("ding9")
-    assert (len(Sdmt(ding9).weights), len(Domt(ding9).weights)) == (3, 1)
-    assert Domt(ding9).model.sizes[[0, -1]].tolist() == [30, 32]
-
-
-def test_each_decision_sees_the_moves_before_it_and_an_invalid_one_is_chosen_again():
-    resolved = pyagent.load_scenario(
-        scenario(["AB", "BC"], [(0, "AC", 2), (0, "AC", 3)], buffer=10)
-    )
-    router, simulator = Domt(resolved), Mock(resolved)
-    router.weights[0, -1] = 1  # it prefers the port from C to B
-    simulator.reset([1], Ospf(resolved), Fifo(resolved))
-    decisions = Decisions(np.zeros((2, 10), np.float32), *np.zeros((3, 2), np.int32))
-    router.decide(
-        simulator.observation,
-        router.held(simulator.observation),
-        0,
-        2,
-        np.empty(0),
-        False,
-        decisions,
-    )
-    v_d_b_o = [[0.5, 0.5, 0, 0, 0.5, 1, 1, 0.6, 0, 0], [0.5, 0.3, 0.2, 0, 0.7, 0.8, 1, 0.9, 0, 0]]
-    assert decisions.states == pytest.approx(np.array(v_d_b_o))
-    assert (decisions.tried.tolist(), decisions.hops.tolist()) == ([3, 3], [1, 1])
-
-
-@pytest.mark.ns3
-@pytest.mark.parametrize("name", ["sdmt", "domt"])
-def test_dings_routers_relieve_ding9_in_ns3(name):
-    row = rows_by_router("ding9", [name], backend="ns3", slots=4000)[name]
-    assert row["congestion_probability"] < 0.005
-    assert row["mean_hops"] <= 2.2
 
 
 @pytest.mark.slow

@@ -15,7 +15,7 @@ from pyagent.scenario.model import Scenario
 _HOPS_PER_SECOND = {"mock": 5e6, "slotted": 3e5, "continuous": 1.5e5}
 _SLOTS_PER_SECOND = {"mock": 5e4, "slotted": 1e4, "continuous": 5e3}
 _TCP_FACTOR = 2
-_TRAINING_SECONDS_PER_ROUTER = 0.5
+_TRAINING_SECONDS_PER_ROUTER = 0.3
 _GLOBAL_ROUTING_SECONDS = 9e-8  # times the cube of the routers
 _ALL_PATHS_SECONDS = 3e-9  # times ports and routers, in each slot
 

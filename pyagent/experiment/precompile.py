@@ -29,7 +29,13 @@ def precompile(progress: Progress) -> None:
         Options("ns3", settings={"rounds": 1, "episodes": 4}),
     )
     jobs += comparison.plan([slotted], list(ROUTERS), [], 1, Options("mock", settings=_BRIEF))
-    jobs += comparison.plan([continuous], ["queue-aware", "graph-rl"], [], 1, Options("ns3"))
+    jobs += comparison.plan(
+        [continuous],
+        ["queue-aware", "graph-rl", "domt"],
+        [],
+        1,
+        Options("ns3", settings={"rounds": 1}),
+    )
     settled(load_scenario("ding9"))
     for _ in runner.run(jobs, 1, progress):
         pass

@@ -46,9 +46,16 @@ def plan_training(
     if partner.needs_training():
         raise InputError(f"train {partner.name} first, and give it as {partner.name}=FILE")
     kind.check(scenario)
-    learner = kind(scenario, trainee.recipe(recipe, {}).changed(settings or {}))
+    saved, wanted = trainee.checkpoint(), trainee.recipe(recipe, {})
+    if saved:
+        wanted = kind.recipe_to_continue(checkpoint.recipe_of(saved, kind), wanted)
+    learner = kind(scenario, wanted.changed(settings or {}))
+    if not learner.recipe.rounds:
+        raise InputError(
+            "rounds=0 trains nothing; use it with `compare`, to see the untrained start"
+        )
     training = Training(trainee.name, learner, partner.ready(scenario), seed, backend)
-    if saved := trainee.checkpoint():
+    if saved:
         training.start_from(saved)
     return training
 

@@ -13,6 +13,7 @@ from pyagent.arrays import Array
 from pyagent.errors import InputError
 from pyagent.files import write_atomically
 from pyagent.learning.learner import Learner
+from pyagent.learning.recipe import Recipe
 from pyagent.scenario.model import Scenario
 
 FORMAT = 1
@@ -68,9 +69,14 @@ def load(saved: Checkpoint, name: str, kind: type[L], scenario: Scenario) -> L:
     """The learner that was saved, for this scenario."""
     if saved.header["policy"] != name:
         raise InputError(f"{saved.path}: holds {saved.header['policy']!r}, not {name!r}")
-    learner = kind(scenario, kind.recipes["fast"].changed(saved.header["recipe"]))
+    learner = kind(scenario, recipe_of(saved, kind))
     adopt(saved, learner)
     return learner
+
+
+def recipe_of(saved: Checkpoint, kind: type[Learner]) -> Recipe:
+    """A setting that is newer than the checkpoint has its field's default, as it had then."""
+    return type(kind.recipes["fast"])().changed(saved.header["recipe"])
 
 
 def adopt(saved: Checkpoint, learner: Learner) -> None:

@@ -1,5 +1,6 @@
-"""The one DQN update, for routers and schedulers. Only this file imports torch."""
+"""The one DQN update, for routers and schedulers. Deciding needs no torch."""
 
+import math
 from itertools import pairwise
 
 import numpy as np
@@ -20,6 +21,9 @@ class Dqn:
     If a state is several times the network's input, the network is applied to each part in turn,
     and the parts' outputs together are the actions' values.
     """
+
+    most_value = math.inf
+    """That a state can have. A higher estimate of it is an error, which would feed on itself."""
 
     def __init__(self, weights: Floats, sizes: Ints, replay: Replay, recipe: DqnRecipe) -> None:
         # The networks are small: more threads only wait for each other.
@@ -59,13 +63,15 @@ class Dqn:
             torch.from_numpy(array).to(self._device) for array in (*batch.transitions, batch.weight)
         )
         with torch.no_grad():
-            future = self._values(self._target, next_state)
-            chooser = self._values(self._online, next_state) if recipe.double else future
+            future = self.values(self._target, next_state)
+            chooser = self.values(self._online, next_state) if recipe.double else future
             best = chooser.masked_fill(~next_valid, _EXCLUDED).max(-1, keepdim=True).indices
             # Where nothing is valid, neither is `best`, and the future counts for nothing.
-            future = future.gather(-1, best) * next_valid.gather(-1, best)
+            future = future.gather(-1, best).clamp(max=self.most_value) * next_valid.gather(
+                -1, best
+            )
             target = reward + recipe.discount * future.squeeze(-1)
-        values = self._values(self._online, state)
+        values = self.values(self._online, state)
         errors = values.gather(-1, action.unsqueeze(-1)).squeeze(-1) - target
         losses = errors * errors
         errors = errors.detach().abs()
@@ -105,7 +111,7 @@ class Dqn:
         networks = {"online": self._online, "target": self._target}
         return networks | {"first_moment": first, "second_moment": second, "steps": self._steps}
 
-    def _values(self, weights: torch.Tensor, states: torch.Tensor) -> torch.Tensor:
+    def values(self, weights: torch.Tensor, states: torch.Tensor) -> torch.Tensor:
         """[class, sample, action]"""
         classes, samples, _ = states.shape
         parts = weights.split_with_sizes(self._widths, 1)
@@ -114,3 +120,26 @@ class Dqn:
             matrix, biases = parts[2 * layer].view(classes, *shape), parts[2 * layer + 1]
             values = torch.baddbmm(biases.unsqueeze(1), values.relu_() if layer else values, matrix)
         return values.view(classes, samples, -1)
+
+
+class TabledDqn(Dqn):
+    """One network values each action from its row of the state. Entries of a table are added.
+
+    A row holds the network's inputs, a fixed part of the value, and the places of its entries in
+    the weights. Those have the network, then a direct weight for each input, and then the table.
+    """
+
+    def __init__(
+        self, weights: Floats, sizes: Ints, replay: Replay, recipe: DqnRecipe, entry_scales: Floats
+    ) -> None:
+        super().__init__(weights, sizes, replay, recipe)
+        self._scales = torch.from_numpy(entry_scales).to(self._device)
+
+    def values(self, weights: torch.Tensor, states: torch.Tensor) -> torch.Tensor:
+        inputs, layered, entries = self._layers[0][0], sum(self._widths), len(self._scales)
+        rows = states.view(-1, inputs + 1 + entries)
+        features, fixed, places = rows.split_with_sizes([inputs, 1, entries], 1)
+        network, direct = weights[:, : layered + inputs].split_with_sizes([layered, inputs], 1)
+        values = super().values(network, features.contiguous()[None]).view(-1)
+        tabled = weights.gather(1, places.long().view(1, -1)).view(-1, entries) @ self._scales
+        return (values + features @ direct[0] + tabled + fixed[:, 0]).view(*states.shape[:2], -1)

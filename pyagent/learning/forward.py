@@ -5,6 +5,7 @@ same memory through torch; deciding needs no torch.
 """
 
 from itertools import pairwise
+from typing import Any
 
 import numpy as np
 
@@ -32,9 +33,26 @@ def workspace(sizes: Ints) -> Floats:
 @vectorised
 def forward(weights: Floats, sizes: Ints, inputs: Floats, work: Floats) -> None:
     """Leave one network's outputs in the last row of `work`. Hidden layers are ReLU."""
+    _layers(weights, sizes, len(sizes), inputs, work)
+
+
+@vectorised
+def forward_to_one(weights: Floats, sizes: Ints, inputs: Floats, work: Floats) -> Any:
+    """The output of a network that has just one. Its last layer is then a dot product."""
+    start, width = _layers(weights, sizes, len(sizes) - 1, inputs, work), sizes[-2]
+    last, hidden = weights[start:], work[len(sizes) - 2]
+    output = last[width]
+    for unit in range(width):
+        output += last[unit] * hidden[unit]
+    return output
+
+
+@vectorised
+def _layers(weights: Floats, sizes: Ints, stop: int, inputs: Floats, work: Floats) -> int:
+    """Those before `stop`. Returns where the next one's weights begin."""
     start = 0
     values = inputs
-    for layer in range(1, len(sizes)):
+    for layer in range(1, stop):
         width = sizes[layer]
         sums = work[layer, :width]
         biases = weights[start + len(values) * width :]
@@ -60,3 +78,4 @@ def forward(weights: Floats, sizes: Ints, inputs: Floats, work: Floats) -> None:
                 sums[unit] = max(sums[unit], np.float32(0))
         start += (len(values) + 1) * width
         values = sums
+    return start

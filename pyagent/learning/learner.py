@@ -11,6 +11,7 @@ from pyagent.arrays import Array, Floats
 from pyagent.learning.recipe import Recipe
 from pyagent.policy import Observation, Policy
 from pyagent.policy.base import Configurable
+from pyagent.scenario import paths
 from pyagent.scenario.model import Scenario
 from pyagent.sim.metrics import Metrics
 
@@ -65,6 +66,11 @@ class Learner(Configurable):
     """A checkpoint to use in place of training."""
     weights: Floats
 
+    @classmethod
+    def recipe_to_continue(cls, saved: Recipe, wanted: Recipe) -> Recipe:
+        """The one with which to train a checkpoint further."""
+        return wanted
+
     def initialise(self, random: np.random.Generator) -> None:
         """Set the weights that training starts from."""
 
@@ -89,3 +95,11 @@ def undelivered(metrics: Metrics) -> float:
 
 def loss_and_latency(metrics: Metrics) -> float:
     return LOSS_PENALTY * undelivered(metrics) + metrics.mean_latency
+
+
+def decisions_per_episode(scenario: Scenario) -> float:
+    """A router's, on the shortest paths."""
+    traffic = scenario.traffic
+    tasks = traffic.tasks_per_slot * scenario.slots + len(traffic.arrivals)
+    hops = paths.mean_hops(scenario.network, traffic.pattern(scenario.network.routers))
+    return max(1.0, tasks * hops)

@@ -8,10 +8,15 @@ from pyagent.policy.settings import Settings
 
 
 class Recipe(Settings):
-    rounds: int = Field(10, ge=1, le=100_000, description="each ends with a validation")
+    rounds: int = Field(
+        10, ge=0, le=100_000, description="each ends with a validation; 0 leaves it untrained"
+    )
     slots: int = Field(100, ge=1, le=10**6, description="least length of a training episode")
     validation_slots: int = Field(20_000, ge=1, le=10**8, description="over all its episodes")
     keep_best: bool = Field(True, description="keep the best round by validation, not the last")
+    random_failures: bool = Field(
+        False, description="where the scenario lists failures, train with random ones"
+    )
 
 
 class DqnRecipe(Recipe):

@@ -13,6 +13,7 @@ from pyagent import seeds
 from pyagent.errors import InputError
 from pyagent.learning import checkpoint
 from pyagent.learning.learner import Learner, Round
+from pyagent.learning.recipe import Recipe
 from pyagent.policy import Observation, Policy, Router, Scheduler
 from pyagent.scenario import paths
 from pyagent.scenario.model import Scenario
@@ -44,7 +45,7 @@ class Training:
     ) -> None:
         self.name, self.learner, self._partner = name, learner, partner
         self._seed, self._backend = seed, backend
-        self.scenario = _episodes(learner.scenario, learner.recipe.slots)
+        self.scenario = _episodes(learner.scenario, learner.recipe)
         learner.initialise(np.random.default_rng([seed, 0]))
         self.trainer = learner.trainer(self.scenario)
         self.curve: Curve = []
@@ -166,8 +167,9 @@ class Training:
         )
 
 
-def _episodes(scenario: Scenario, least_slots: int) -> Scenario:
+def _episodes(scenario: Scenario, recipe: Recipe) -> Scenario:
     """Short slotted episodes of the traffic that a policy may be fitted to."""
+    lists_failures = bool(scenario.failures.outages)
     scenario = scenario.for_training().slotted()
     if not scenario.traffic.is_random:
         return scenario
@@ -175,7 +177,12 @@ def _episodes(scenario: Scenario, least_slots: int) -> Scenario:
     delays = paths.distances(network, network.delay)
     crossing = CROSSINGS * delays[np.isfinite(delays)].max()
     filling = FILLINGS * np.median(network.longest_queue / network.capacity)
-    slots = int(max(least_slots, crossing, min(filling, MOST_FILLING_SLOTS)))
+    slots = int(max(recipe.slots, crossing, min(filling, MOST_FILLING_SLOTS)))
     if scenario.episodes > 1:
         slots = min(slots, scenario.slots)
+    if recipe.random_failures and lists_failures and not scenario.failures.every:
+        # The listed ones are what it is judged on. Here any link may fail, about once an episode.
+        scenario = replace(
+            scenario, failures=replace(scenario.failures, every=slots, lasting=slots)
+        )
     return replace(scenario, slots=max(slots, len(scenario.traffic.means)), warmup=0)

@@ -8,6 +8,7 @@ from typing import Any
 from matplotlib.figure import Figure
 
 from pyagent.agents import path_dl
+from pyagent.agents.ding.recipe import BATCHED
 from pyagent.experiment.comparison import plan
 from pyagent.experiment.job import Job, Options
 from pyagent.experiment.registry import Spec
@@ -50,20 +51,23 @@ def jobs(quick: bool, seeds: int, backend: str) -> list[Job]:
             settings=settings,
             train_backend=backend,
         )
+
+    # The other figures keep the paper's state, networks and reward, but batch the updates.
+    def add_dqns(name: str, scenario: Scenario, count: int = seeds, **settings: Any) -> None:
+        add(name, scenario, DQNS, count, recipe="paper", settings=BATCHED | settings)
+
     for mean in MEANS[::2] if quick else MEANS:
-        add(f"mean {mean}", _ding9(mean=mean), ALL)
+        add(f"mean {mean}", _ding9(mean=mean), ALL[:2])
+        add_dqns(f"mean {mean}", _ding9(mean=mean))
     for discount in DISCOUNTS[::2] if quick else DISCOUNTS:
-        add(f"discount {discount}", load_scenario("ding9"), DQNS, settings={"discount": discount})
-    add("ding25", load_scenario("ding25"), ("ospf", *DQNS))
+        add_dqns(f"discount {discount}", load_scenario("ding9"), discount=discount)
+    add("ding25", load_scenario("ding25"), ["ospf"])
+    add_dqns("ding25", load_scenario("ding25"))
     for name in TIES:
         add(name, _ding9(by_l5=name == TIES[1]), ["ospf"])
     for number in range(3 if quick else 10):
-        add(
-            f"random {number}",
-            burst_scenario(number),
-            ("ospf", "ecmp", "queue-aware", *DQNS),
-            count=1,
-        )
+        add(f"random {number}", burst_scenario(number), ("ospf", "ecmp", "queue-aware"), 1)
+        add_dqns(f"random {number}", burst_scenario(number), 1)
     return made
 
 
@@ -89,9 +93,7 @@ def sections(rows: Sequence[Row]) -> list[Section]:
             "Level lines are the baselines.",
         ),
         Picture(
-            "fig7",
-            _lines(rates, rate_label, congestion),
-            "Fig. 7: congestion after training with the default recipe.",
+            "fig7", _lines(rates, rate_label, congestion), "Fig. 7: congestion after training."
         ),
         Picture(
             "fig8",
@@ -188,11 +190,11 @@ def _complexity() -> TextTable:
     """By the paper's equations 23 and 24."""
     ding9, rows = load_scenario("ding9"), []
     for name in ALL[1:]:
-        router = Spec.parse(name, Router).make(ding9)
+        router = Spec.parse(name, Router).make(ding9, "paper")
         if name in DQNS:
             each = sum(
                 (2 * inputs - 1) * outputs
-                for inputs, outputs in pairwise(router.model.sizes.tolist())
+                for inputs, outputs in pairwise(router.networks.model.sizes.tolist())
             )
         else:
             width, filters = ding9.network.routers, path_dl.FILTERS

@@ -4,14 +4,14 @@ import math
 
 import numpy as np
 
-from pyagent.agents.ding.network import Decisions, DingRouter
+from pyagent.agents.ding.paper_network import Decisions, PaperNetworks
+from pyagent.agents.ding.recipe import DingRecipe
 from pyagent.arrays import Array, Bools, Floats, Ints, Records
 from pyagent.learning.dqn import Dqn
-from pyagent.learning.learner import Round, Trainer
+from pyagent.learning.learner import Round, Trainer, decisions_per_episode
 from pyagent.learning.replay import Replay, Transitions
 from pyagent.policy import Observation, Router
 from pyagent.policy.records import DELIVERED, NONE
-from pyagent.scenario import paths
 from pyagent.scenario.model import Scenario
 from pyagent.sim.metrics import Metrics
 
@@ -21,11 +21,11 @@ LEAST_SAMPLES = 32  # of each class in an update; with many classes, updates are
 MOST_GROWTH = 8  # of a round's decisions, with the size of the problem
 
 
-class DingTrainer(Router, Trainer):
-    def __init__(self, router: DingRouter, scenario: Scenario) -> None:
+class PaperTrainer(Router, Trainer):
+    def __init__(self, router: PaperNetworks, recipe: DingRecipe, scenario: Scenario) -> None:
         super().__init__(scenario)
-        self._router, self._recipe, self._model = router, router.recipe, router.model
-        recipe, network, sizes = router.recipe, scenario.network, router.model.sizes
+        self._router, self._recipe, self._model = router, recipe, router.model
+        network, sizes = scenario.network, router.model.sizes
 
         # 1: a network, a target and a memory for each class. Batched, they are updated together.
         classes = len(router.weights)
@@ -53,7 +53,7 @@ class DingTrainer(Router, Trainer):
         self._open_ports = np.empty(0, np.int32)
 
         growth = min(MOST_GROWTH, max(1, math.sqrt(classes * network.routers / 27)))
-        wanted = recipe.decisions * growth / _decisions_per_episode(scenario)
+        wanted = recipe.decisions * growth / decisions_per_episode(scenario)
         self._episodes = math.ceil(
             wanted if self._stepwise else min(wanted, recipe.networks * growth)
         )
@@ -61,8 +61,7 @@ class DingTrainer(Router, Trainer):
     def train_round(self, round_: Round) -> Metrics:
         recipe, self._random = self._recipe, round_.random
         progress = round_.number / max(1, recipe.rounds - 1)
-        final = recipe.greedy if recipe.final_greedy is None else recipe.final_greedy
-        self._greedy = recipe.greedy + (final - recipe.greedy) * min(1, 2 * progress)
+        self._greedy = recipe.greedy_at(progress)
         self._rate = recipe.rate_at(progress)
         self._owed = self._invalid = self._greedy_choices = 0
         metrics = round_.play(self, round_.seeds(self._episodes))  # 2, 3 and 24 are the simulator's
@@ -166,11 +165,3 @@ class DingTrainer(Router, Trainer):
         self._updates[:] = state["updates"]
         for group, dqn in enumerate(self._dqns):
             dqn.restore({name: state[f"{group}.{name}"] for name in dqn.state()})
-
-
-def _decisions_per_episode(scenario: Scenario) -> float:
-    traffic = scenario.traffic
-    tasks = traffic.tasks_per_slot * scenario.slots + len(traffic.arrivals)
-    return max(
-        1.0, tasks * paths.mean_hops(scenario.network, traffic.pattern(scenario.network.routers))
-    )

@@ -1,56 +1,22 @@
-"""How Ding's routers decide.
+"""The paper's networks: a whole one for each class.
 
 A state is (V, D, B, O): each source's new packets, each router's held packets and free buffer, and
-the task's size at its router's place. There is an output for each port. training.py has
-Algorithms 1 and 2.
+the task's size at its router's place. There is an output for each port.
 """
 
-from typing import Any, ClassVar, NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
-from pydantic import Field
 
 from pyagent import limits
+from pyagent.agents.ding.recipe import DingRecipe
 from pyagent.arrays import Floats, Ints, Records
 from pyagent.jit import inline, kernel
 from pyagent.learning.forward import forward, initial_weights, parameter_count, workspace
-from pyagent.learning.learner import Learner
-from pyagent.learning.recipe import DqnRecipe, Recipe
-from pyagent.policy import Observation, Router
+from pyagent.policy import Observation
 from pyagent.policy.ports import leads_on
 from pyagent.policy.records import NO_ROUTE, NONE
 from pyagent.scenario.model import Scenario
-
-
-class DingRecipe(DqnRecipe):
-    decisions: int = Field(6000, ge=1, description="in a round, on a network like ding9")
-    networks: int = Field(
-        1, ge=1, description="most episodes in a round; the mock runs them at once"
-    )
-    decisions_per_update: int = Field(1, ge=1, description="1 updates only the deciding network")
-    masked: bool = Field(False, description="choose only among the router's own ports")
-    greedy: float = Field(0.9, ge=0, le=1, description="share of greedy actions, at the start")
-    final_greedy: float | None = Field(None, ge=0, le=1, description="at the end, if it changes")
-    penalty: float = Field(-20.0, lt=0, description="reward for a drop or an invalid action")
-    target_updates: int = Field(200, ge=1, description="updates between copies to the target")
-
-
-PAPER = DingRecipe(rounds=10, slots=1000, keep_best=False)
-FAST = DingRecipe(
-    rounds=12,
-    slots=40,
-    validation_slots=5000,
-    decisions=15_000,
-    networks=128,
-    decisions_per_update=192,
-    masked=True,
-    greedy=0.6,
-    final_greedy=0.99,
-    batch=256,
-    learning_rate=0.01,
-    final_rate=0.01,
-    target_updates=4,
-)
 
 
 class Model(NamedTuple):
@@ -75,27 +41,14 @@ class Decisions(NamedTuple):
     hops: Ints
 
 
-class DingRouter(Router, Learner):
-    recipes: ClassVar = {"fast": FAST, "paper": PAPER}
-    recipe: DingRecipe
-
-    def __init__(self, scenario: Scenario, recipe: Recipe | None = None) -> None:
-        Learner.__init__(self, scenario, recipe)
-        network = self.network
-        self._pairs = scenario.traffic.pairs()
-        source, destination = self._pairs.T
-        keys, classes = np.unique(self.key(source, destination), return_inverse=True)
-        class_of = np.full((network.routers, network.routers), NONE, np.int32)
-        class_of[source, destination] = classes
-        if not self.by_source:
-            class_of[:] = class_of.max(axis=0)
-        sources = np.unique(source).astype(np.int32)
-        sizes = np.array([len(sources) + 3 * network.routers, *self.recipe.hidden, network.ports])
+class PaperNetworks:
+    def __init__(self, scenario: Scenario, recipe: DingRecipe, class_of: Ints) -> None:
+        network, classes = scenario.network, int(class_of.max()) + 1
+        sources = np.unique(scenario.traffic.pairs()[:, 0]).astype(np.int32)
+        sizes = np.array([len(sources) + 3 * network.routers, *recipe.hidden, network.ports])
         count = parameter_count(sizes)
-        limits.check(
-            f"parameters in {len(keys):,} networks", len(keys) * count, limits.MAX_PARAMETERS
-        )
-        self.weights = np.zeros((len(keys), count), np.float32)
+        limits.check(f"parameters in {classes:,} networks", classes * count, limits.MAX_PARAMETERS)
+        self.weights = np.zeros((classes, count), np.float32)
         # A checkpoint must decide alike at any load, so O's unit does not depend on the load.
         bursts = scenario.traffic.burst.any() or (scenario.traffic.arrivals[:, 3] > 1).any()
         unit = float(np.median(network.buffer)) / 3 if bursts else 1.0
@@ -104,28 +57,13 @@ class DingRouter(Router, Learner):
         )
         self._scratch = np.empty((1, sizes[0]), np.float32)
 
-    def key(self, source: Ints, destination: Ints) -> Ints:
-        """Tasks with the same key share a network."""
-        raise NotImplementedError
-
     def initialise(self, random: np.random.Generator) -> None:
         self.weights[:] = initial_weights(self.model.sizes, len(self.weights), random)
 
     def fits(self) -> dict[str, Any]:
-        pairs = self._pairs if self.by_source else np.unique(self._pairs[:, 1])
-        return super().fits() | {
-            "sources": self.model.sources.tolist(),
-            "destinations": pairs.tolist(),
-            "sizes of tasks": self.model.size_unit,
-        }
+        return {"sources": self.model.sources.tolist(), "sizes of tasks": self.model.size_unit}
 
-    def route(self, observation: Observation) -> Ints:
-        return self._greedy_hops(observation, projects=True)
-
-    def probe(self, observation: Observation) -> Ints:
-        return self._greedy_hops(observation, projects=False)
-
-    def _greedy_hops(self, observation: Observation, projects: bool) -> Ints:
+    def route(self, observation: Observation, projects: bool = True) -> Ints:
         count, held = len(observation.tasks), self.held(observation)
         decisions = Decisions(self._scratch, *np.empty((3, count), np.int32))
         self.decide(observation, held, 0, count, _GREEDY, True, decisions, projects)
