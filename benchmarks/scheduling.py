@@ -16,6 +16,7 @@ from pyagent.scenario.bound import ospf_limit
 from pyagent.scenario.model import Scenario
 
 AGENTS = ("ddqn-single", "ddqn-multi")
+BASELINES = ("random", "random-search", "fifo", "med-ha")
 UNIT = {"capacity": 1, "delay": 1, "buffer": 1000}
 INSTANCE_SEED = 1000
 
@@ -71,7 +72,7 @@ def instances() -> None:
     lines = []
     for label, chosen in ("unselected", candidates[:20]), ("med-ha misses", hard):
         groups = grouped(
-            run(chosen, ["ospf"], ["fifo", "med-ha", *AGENTS], seeds=1), "scheduler"
+            run(chosen, ["ospf"], [*BASELINES, *AGENTS], seeds=1), "scheduler"
         ).values()
         reached = [
             sum(row["max_latency"] == known[row["scenario"]][1] for row in runs) for runs in groups
@@ -79,7 +80,7 @@ def instances() -> None:
         lines.append(
             [label, len(chosen), *reached, f"{mean(list(groups)[-1], 'train_seconds'):.1f}"]
         )
-    table(["instances", "count", "fifo", "med-ha", *AGENTS, "seconds to train"], lines)
+    table(["instances", "count", *BASELINES, *AGENTS, "seconds to train"], lines)
 
 
 def flows() -> None:
@@ -93,7 +94,9 @@ def flows() -> None:
         uniform_flows("Abilene", UNIT | {"source": "sndlib/abilene"}),
     ]
     rows = run(
-        [replace(each, episodes=200) for each in scenarios], ["ospf"], ["fifo", "med-ha", *AGENTS]
+        [replace(each, episodes=200) for each in scenarios],
+        ["ospf"],
+        ["random", "fifo", "med-ha", *AGENTS],
     )
     solved = run(
         [replace(each, episodes=20) for each in scenarios],
@@ -103,7 +106,7 @@ def flows() -> None:
     )
     lines = []
     for (name,), group in grouped(rows, "scenario").items():
-        fifo, heuristic, *agents = grouped(group, "scheduler").values()
+        chance, fifo, heuristic, *agents = grouped(group, "scheduler").values()
         start, best = grouped(grouped(solved, "scenario")[name,], "scheduler").values()
         gap = mean(start, "mean_max_latency") - mean(best, "mean_max_latency")
         cells = []
@@ -119,6 +122,7 @@ def flows() -> None:
         lines.append(
             [
                 name,
+                cell(chance, "mean_max_latency"),
                 cell(fifo, "mean_max_latency"),
                 cell(heuristic, "mean_max_latency"),
                 *cells,
@@ -128,6 +132,7 @@ def flows() -> None:
     table(
         [
             "network",
+            "random",
             "fifo",
             "med-ha",
             *(f"{name} less med-ha (gap closed)" for name in AGENTS),

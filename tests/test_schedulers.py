@@ -3,6 +3,7 @@ import pytest
 from helpers import play, scenario
 
 import pyagent
+from pyagent.experiment.train_to_file import plan_training
 
 RULES = ["fifo", "rr", "nat-ha", "med-ha"]
 
@@ -119,3 +120,40 @@ def test_a_learned_router_runs_with_a_learned_scheduler():
         settings={"rounds": 4},
     )
     assert rows[1]["mean_max_latency"] < rows[0]["mean_max_latency"]
+
+
+def test_the_best_of_many_random_schedules_finds_what_one_seldom_does(backend):
+    rows = pyagent.compare(
+        "kwon3", ["ospf"], ["random", "random-search"], backend=backend, workers=1
+    )
+    assert [row["max_latency"] for row in rows[5:]] == [7] * 5
+    assert np.mean([row["max_latency"] for row in rows[:5]]) > 7.3
+
+
+def remembered(name):
+    """The paper's recipe, after one episode in which it always serves the port's last queue."""
+    # At B, a task from A that has far to go meets B's own, which is for the next router.
+    written = scenario(["AB", "BC", "CD"], [(0, "AD", 1), (1, "BC", 1)])
+    settings = {"rounds": 1, "episodes": 1, "epsilon": 0, "least_epsilon": 0}
+    training = plan_training(
+        pyagent.load_scenario(written), None, name, 1, "mock", "paper", settings
+    )
+    training.learner.values = lambda choices, _: np.where(
+        choices.queues["packets"] > 0, np.arange(3), -np.inf
+    )
+    training.run()
+    state = training.trainer.state()
+    rewards = state["reward"].reshape(len(state["added"]), -1)
+    return [own[:count].tolist() for own, count in zip(rewards, state["added"], strict=True)]
+
+
+@pytest.mark.slow
+def test_each_agents_reward_is_the_sent_estimate_less_the_largest_left():
+    # A's task is estimated at 3 slots. B's is at 1 when it is passed over, and then at 2.
+    assert remembered("ddqn-multi") == [[3], [3 - 1, 2], [3], []]
+
+
+@pytest.mark.slow
+def test_the_single_agents_reward_is_minus_the_rise_in_the_maximum_latency():
+    # Both tasks arrive in slot 3, with latencies of 3 and 2. Only B's port chooses twice.
+    assert remembered("ddqn-single") == [[-3, 0, -3, -3]]

@@ -13,9 +13,7 @@ from pyagent.cli.terminal import print_tables
 def reproduce(
     paper: Annotated[Literal["routing", "scheduling"], Argument(help="Ding's, or Kwon's.")],
     quick: Annotated[bool, Option("--quick", help="One seed and fewer points.")] = False,
-    seeds: Annotated[
-        int | None, Option(help="By default 3 for routing and 5 for scheduling.")
-    ] = None,
+    seeds: Annotated[int | None, Option(help="By default 3.")] = None,
     backend: opt.Backend = "ns3",
     workers: opt.Workers = None,
     out: Annotated[Path | None, Option(metavar="DIR", help="By default results/PAPER.")] = None,
@@ -27,7 +25,7 @@ def reproduce(
     from pyagent.report.recording import record
 
     study = importlib.import_module(f"pyagent.reproduce.{paper}")
-    usual = 1 if quick else {"routing": 3, "scheduling": 5}[paper]
+    usual = 1 if quick else 3
     jobs = study.jobs(quick, usual if seeds is None else seeds, backend)
     out = out or Path("results", paper)
     results = record(jobs, with_progress(paper, jobs, workers), out, overwrite, report=False)

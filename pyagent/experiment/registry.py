@@ -42,6 +42,8 @@ SCHEDULERS = {
     "rr": "baselines.rules:RoundRobin",
     "nat-ha": "baselines.rules:NatHa",
     "med-ha": "baselines.rules:MedHa",
+    "random": "baselines.random_order:RandomOrder",
+    "random-search": "baselines.random_order:RandomSearch",
     "optimal": "baselines.optimal:Optimal",
     "ddqn-single": "agents.kwon.schedulers:DdqnSingle",
     "ddqn-multi": "agents.kwon.schedulers:DdqnMulti",
