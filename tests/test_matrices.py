@@ -84,6 +84,14 @@ def test_an_array_in_python(net, matrix):
     assert demands_mbps(load_scenario(written, slots=10)) == MATRIX
 
 
+def test_a_matrix_may_name_routers_by_their_ids(saved):
+    nodes = 'node [ id 1 label "2" ] node [ id 2 label "B" ] edge [ source 1 target 2 ]'
+    network = saved("n.gml", f"graph [ {nodes} ]")
+    for ends, pair in ("2,1", [1, 0]), ("2,B", [0, 1]):
+        matrix = saved("m.csv", f"from,to,rate\n{ends},1\n")
+        assert load_scenario(network, matrix=matrix).traffic.pairs().tolist() == [pair]
+
+
 def test_bare_rows_follow_the_routers_numbers_and_not_the_files_order(saved):
     network = saved("n.txt", "10 2\n2 1\n")
     resolved = load_scenario(network, matrix=[[0, 0, 1], [0, 0, 0], [0, 0, 0]])

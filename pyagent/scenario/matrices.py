@@ -134,14 +134,16 @@ def _matched(demands: Demands, topology: Topology, one_way: bool) -> Matrices:
 def _numbers(
     pairs: Sequence[tuple[str | int, str | int]], topology: Topology, place: str
 ) -> tuple[Ints, Ints]:
-    known: dict[str | int, int] = {number: number for number in range(len(topology.names))}
-    known.update(topology.lookup().items())
-    try:
-        numbers = np.array([known[name] for pair in pairs for name in pair], int)
-    except KeyError as error:
-        message = unknown("router", str(error.args[0]), topology.names)
-        raise InputError(f"{place}: {message}") from None
-    return numbers[::2], numbers[1::2]
+    """By their names or, if those do not all fit, by the ids that the network's file gave them."""
+    ends = [end for pair in pairs for end in pair]
+    by_name: dict[str | int, int] = {name: at for at, name in enumerate(topology.names)}
+    by_name.update((at, at) for at in range(len(topology.names)))
+    for known in by_name, topology.ids:
+        if known.keys() >= set(ends):
+            numbers = np.array([known[end] for end in ends], int)  # type: ignore[index]
+            return numbers[::2], numbers[1::2]
+    stranger = next(end for end in ends if end not in by_name)
+    raise InputError(f"{place}: {unknown('router', str(stranger), topology.names)}")
 
 
 def _bare(demands: Demands, topology: Topology) -> tuple[Ints, Ints, Floats]:

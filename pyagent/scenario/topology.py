@@ -84,10 +84,6 @@ class Topology:
         if names := list(dict.fromkeys(names)):
             self.notes.append(f"{what} not used: {', '.join(names)}")
 
-    def lookup(self) -> dict[str, int]:
-        """Each router by its name or, failing that, by its id."""
-        return self.ids | self._numbers
-
     def matrix_order(self) -> list[int]:
         """The routers of a bare matrix's rows: by number where all have one, else as listed."""
         ids = self.ids or self._numbers

@@ -27,6 +27,17 @@ class Grid(NamedTuple):
     notes: list[str]
 
 
+class _Layout(NamedTuple):
+    rows: list[Row]
+    """With only their numbers."""
+    names: list[str] | None = None
+    order: list[int] | None = None
+    """Each row's column, where that has a heading."""
+    corner: str = ""
+    has_other_labels: bool = False
+    """Whether the rows began with something else than routers' names, such as times."""
+
+
 def read_demands(sheet: Sheet) -> Demands:
     """Rows are sources, and columns destinations."""
     grid = read_grid(sheet)
@@ -40,39 +51,51 @@ def read_grid(sheet: Sheet) -> Grid:
     titles, rows = _trimmed(sheet)
     if not rows:
         raise ValueError("it has no rows of numbers")
+    layout = _named_both_ways(rows) or _other_layout(rows)
+    values, unit = _numbers(sheet, layout.rows, len(layout.names) if layout.names else None)
+    return Grid(
+        values[:, layout.order] if layout.order else values,
+        unit,
+        [router_name(name) for name in layout.names] if layout.names else None,
+        units.rate_unit_in(" ".join([*titles, layout.corner, *sheet.comments])),
+        ["the first column is not used"] * layout.has_other_labels,
+    )
+
+
+def _named_both_ways(rows: list[Row]) -> _Layout | None:
+    """If the first row and the first column name the same routers."""
+    first, below = rows[0].cells, rows[1:]
+    if not below or max(len(cells) for _, cells in below) <= len(below):
+        return None
+    # Split at spaces, a header has no cell for an empty corner.
+    corner, *headings = first if len(first) > len(below) else ["", *first]
+    labels = [cells[0] for _, cells in below]
+    order = None if _is_number(corner) else _order_of(labels, headings)
+    return _Layout(_without_labels(below), labels, order, corner) if order else None
+
+
+def _other_layout(rows: list[Row]) -> _Layout:
     first, below = rows[0].cells, rows[1:]
     labels = [cells[0] for _, cells in below]
-    names, order, notes = None, None, []
-    # The header has no cell for the corner if it is as long as there are rows.
-    headings = first[-len(below) :] if len(first) - len(below) in (0, 1) else first[1:]
-    has_labels = bool(below) and max(len(cells) for _, cells in below) > len(below)
-    corner = first[0] if len(first) > len(headings) else ""
-    if has_labels and not _is_number(corner) and (order := _order_of(labels, headings)):
-        names, rows, titles = labels, _without_labels(below), [*titles, corner]
-    elif below and len(first) == len(below) and _are_names(first) and not _are_names(labels):
-        names, rows = first, below
-    elif below and _counts_columns(first) and len(rows) != len(first):
-        rows = below  # as pandas writes them
-    elif below and not first[0] and _counts_columns(first[1:]):
-        rows = _without_labels(below)
-    elif _are_names(first[1:]):
+    if len(first) == len(below) and _are_names(first) and not _are_names(labels):
+        return _Layout(below, first)
+    # pandas numbers the columns, and by default the rows too.
+    if below and _counts_columns(first) and len(rows) != len(first):
+        return _Layout(below)
+    if below and not first[0] and _counts_columns(first[1:]):
+        return _Layout(_without_labels(below))
+    if _are_names(first[1:]):
         odd = sorted(set(labels) ^ set(filter(None, first[1:])))
         raise ValueError(
             "expected the columns 'from' and 'to', a matrix of bare numbers, or a square matrix "
             "whose first row and first column each name the routers once"
             + (f"; {odd[0]!r} is in only one" if odd else "")
         )
-    elif _are_names([cells[0] for _, cells in rows]):
-        if len(first) == len(rows) + 1:
-            names = [cells[0] for _, cells in rows]
-        else:
-            notes.append("the first column is not used")
-        rows = _without_labels(rows)
-
-    values, unit = _numbers(sheet, rows, len(names) if names else None)
-    stated = units.rate_unit_in(" ".join([*titles, *sheet.comments]))
-    named = [router_name(name) for name in names] if names else None
-    return Grid(values[:, order] if order else values, unit, named, stated, notes)
+    if not _are_names([first[0], *labels]):
+        return _Layout(rows)
+    if len(first) == len(rows) + 1:
+        return _Layout(_without_labels(rows), [first[0], *labels])
+    return _Layout(_without_labels(rows), has_other_labels=True)
 
 
 def _trimmed(sheet: Sheet) -> tuple[list[str], list[Row]]:
