@@ -6,7 +6,7 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -136,11 +136,12 @@ def _numbers(
 ) -> tuple[Ints, Ints]:
     """By their names or, if those do not all fit, by the ids that the network's file gave them."""
     ends = [end for pair in pairs for end in pair]
-    by_name: dict[str | int, int] = {name: at for at, name in enumerate(topology.names)}
+    by_name: dict[Any, int] = {name: at for at, name in enumerate(topology.names)}
     by_name.update((at, at) for at in range(len(topology.names)))
-    for known in by_name, topology.ids:
+    by_id: dict[Any, int] = topology.ids
+    for known in by_name, by_id:
         if known.keys() >= set(ends):
-            numbers = np.array([known[end] for end in ends], int)  # type: ignore[index]
+            numbers = np.array([known[end] for end in ends], int)
             return numbers[::2], numbers[1::2]
     stranger = next(end for end in ends if end not in by_name)
     raise InputError(f"{place}: {unknown('router', str(stranger), topology.names)}")
