@@ -82,6 +82,12 @@ def pyagent_json(*words, **options):
     return json.loads(done.stdout)
 
 
+def heed_signals():
+    """A shell starts its background jobs with Ctrl-C ignored, and nohup with hang-ups ignored."""
+    for ending in signal.SIGINT, signal.SIGHUP:
+        signal.signal(ending, signal.SIG_DFL)
+
+
 @contextlib.contextmanager
 def running(*words, **options):
     process = psutil.Popen(
@@ -90,8 +96,7 @@ def running(*words, **options):
         stderr=subprocess.PIPE,
         text=True,
         start_new_session=True,
-        # A shell starts its background jobs with Ctrl-C ignored.
-        preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),
+        preexec_fn=heed_signals,
         **options,
     )
     try:

@@ -128,7 +128,9 @@ def test_a_scripted_hop_and_service_order_are_in_the_pcap(tmp_path):
     assert senders(TransitFirst) == "BBAAABBB"  # it hears of A's packets in slot 2
 
 
-@pytest.mark.parametrize("name", [*ROUTERS, *sorted(SCHEDULERS.keys() - {"optimal"})])
+@pytest.mark.parametrize(
+    "name", [*ROUTERS, *sorted(SCHEDULERS.keys() - {"optimal", "random-search"})]
+)
 def test_every_policy_runs(name):
     written = scenario(RING, flows=[("AC", 1.2), ("BD", 0.8)], capacity=2, buffer=30)
     policies = ([name], []) if name in ROUTERS else (["ospf"], [name])

@@ -31,7 +31,7 @@ def first_observation(resolved, router):
 
 
 def remembered(written, recipe, prepare=lambda _: None, **settings):
-    """The replay memory after one greedy episode."""
+    """The replay memory after a round of greedy episodes."""
     changes = {"rounds": 1, "decisions": 1, "greedy": 1, "final_greedy": 1} | settings
     training = plan_training(
         pyagent.load_scenario(written), "domt", None, 1, "mock", recipe, changes
@@ -107,14 +107,14 @@ def test_the_paper_recipe_updates_once_a_decision_and_learns_which_actions_are_v
 )
 def test_a_decision_costs_its_slots_and_a_share_of_the_backlog_that_follows(settings, rewards):
     written = scenario(["AB"], [(0, "AB", 1)] * 3, delay=4)
-    assert remembered(written, "fast", **settings)["reward"] == pytest.approx(rewards)
+    assert remembered(written, "fast", **settings)["reward"][:3] == pytest.approx(rewards)
 
 
 @pytest.mark.slow
 @pytest.mark.parametrize("blame", [0, 0.5])
 def test_a_task_is_blamed_for_the_one_that_it_leaves_no_room(blame):
     written = scenario(["AC", "BC", "CD"], [(0, "AD", 3), (0, "BD", 3)], buffer=5, capacity=9)
-    assert remembered(written, "fast", blame=blame)["reward"].tolist() == [-20 * blame, -20, 0]
+    assert remembered(written, "fast", blame=blame)["reward"][:3].tolist() == [-20 * blame, -20, 0]
 
 
 def test_untrained_it_takes_the_least_delay():
