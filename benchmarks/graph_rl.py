@@ -140,25 +140,5 @@ def udp() -> None:
     )
 
 
-def tcp() -> None:
-    """The same networks with CUBIC at load 0.9."""
-    routers = ["ospf", "ospf-te", *PAIR]
-    table(
-        ["goodput over ospf's, % (mean completion, ms)", "ospf's loss %", *routers],
-        (tcp_line(name, routers) for name in CONTINUOUS),
-    )
-
-
-def tcp_line(name: str, routers: Sequence[str]) -> list[object]:
-    scenario = load_scenario(name, timing="continuous", tcp="cubic", load=0.9)
-    groups, cells = by_router(run([scenario], routers, seeds=3)), []
-    for runs in groups:
-        pairs = zip(runs, groups[0], strict=True)
-        gains = [100 * (ours["goodput_mbps"] / ospf["goodput_mbps"] - 1) for ours, ospf in pairs]
-        completion = mean(runs, "mean_completion") * runs[0]["slot_ms"]
-        cells.append(f"{with_interval(gains, 0, '+')} ({completion:.0f})")
-    return [name, f"{100 * mean(groups[0], 'loss_rate'):.1f}", *cells]
-
-
 if __name__ == "__main__":
-    main(delay, bursts, zoo, udp, tcp)
+    main(delay, bursts, zoo, udp)

@@ -2,7 +2,7 @@
 
 python -m benchmarks.scale mock|ns3 [POLICY ...]
 
-The usual 2,000 slots go through the command, and 20,000 through the Python API, each in a new
+2,000 slots go through the command, and 20,000 through the Python API, each in a new
 process. Learners get one round of training, which counts for memory but not for time. Where the
 first run is slow, the second is made only if the policy is named.
 """
@@ -56,6 +56,7 @@ def cell(network: str, policy: str, backend: str, patient: bool) -> str:
     router, scheduler = (policy, "fifo") if routes else ("ospf", policy)
     learns = Spec.parse(policy, Router if routes else Scheduler).needs_training()
     common = {"routers": router, "schedulers": scheduler, "backend": backend, "seeds": 1}
+    common |= {"warmup": 0, "slots": 2000}
     words = [f"--{key}={value}" for key, value in common.items()] + ["--set=rounds=1"] * learns
     runs = [measure("-m", "pyagent", "compare", network, "--json", *words)]
     if runs[0] is None:
