@@ -61,7 +61,7 @@ def read_inputs(file: ScenarioFile, folder: Path) -> Inputs:
     file = file.model_copy(update={"network": network, "traffic": traffic})
     matrices = read_matrices(traffic, topology, folder)
     assumed.lines[:0] = topology.notes
-    settled = settle_units(topology, matrices, file, traffic.load is not None, assumed)
+    settled = settle_units(topology, matrices, file, assumed)
     if settled.keeps_fractions and "rounded" not in network.model_fields_set:
         file = file.model_copy(update={"network": network.model_copy(update={"rounded": False})})
     return Inputs(file, topology, list(zip(matrices, settled.matrix_units, strict=True)), assumed)

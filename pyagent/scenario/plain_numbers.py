@@ -32,15 +32,11 @@ class Settled(NamedTuple):
 
 
 def settle_units(
-    topology: Topology,
-    matrices: Sequence[Matrices],
-    file: ScenarioFile,
-    has_load: bool,
-    assumed: Assumptions,
+    topology: Topology, matrices: Sequence[Matrices], file: ScenarioFile, assumed: Assumptions
 ) -> Settled:
     """Give a unit to each plain capacity and delay in `topology`.
 
-    The scenario file's own values must have theirs already. With `has_load`, all traffic will be
+    The scenario file's own values must have theirs already. With a load, all traffic will be
     scaled to a share of the bound.
     """
     plain = [
@@ -52,8 +48,8 @@ def settle_units(
     if plain:
         unit = file.network.capacity_unit or topology.usual_units.get("capacity")
         if not unit:
-            unit = _capacity_unit(plain, topology, matrices, file, has_load, assumed)
-            is_ratio = not unit.physical and not _counts_packets(plain, topology, file, has_load)
+            unit = _capacity_unit(plain, topology, matrices, file, assumed)
+            is_ratio = not unit.physical and not _counts_packets(plain, topology, file)
             packets = np.array(plain) * unit.value
             keeps_fractions = is_ratio and not np.allclose(packets, packets.round(), atol=0)
         shared = None if "capacity" in topology.usual_units else unit
@@ -62,9 +58,7 @@ def settle_units(
             for arc in topology.arcs
         ]
     _settle_delays(topology, file)
-    return Settled(
-        _matrix_units(matrices, topology, file, has_load, shared, assumed), keeps_fractions
-    )
+    return Settled(_matrix_units(matrices, topology, file, shared, assumed), keeps_fractions)
 
 
 def _capacity_unit(
@@ -72,7 +66,6 @@ def _capacity_unit(
     topology: Topology,
     matrices: Sequence[Matrices],
     file: ScenarioFile,
-    has_load: bool,
     assumed: Assumptions,
 ) -> Amount:
     median = statistics.median_low(plain)
@@ -82,7 +75,7 @@ def _capacity_unit(
             f"the adjacency matrix has entries such as {median:g}. If they are costs, write an "
             f"edge list. If they are capacities, they need a unit. {question}"
         )
-    counts_packets = _counts_packets(plain, topology, file, has_load)
+    counts_packets = _counts_packets(plain, topology, file)
     is_bandwidth = topology.capacity_name == "bandwidth" and min(plain) >= LEAST_BANDWIDTH_BITS
     if median >= LEAST_MEDIAN_BITS or (is_bandwidth and not counts_packets):
         assumed.add(
@@ -94,7 +87,7 @@ def _capacity_unit(
     if not (counts_packets or file.network.slot):
         if _has_speeds(topology, file):
             raise InputError(f"some capacities have a unit, but {median:g} has none. {question}")
-        if not has_load and _has_physical_traffic(matrices, file):
+        if file.traffic.load is None and _has_physical_traffic(matrices, file):
             raise InputError(
                 f"the traffic has a unit, but capacities such as {median:g} have none. "
                 f"{question}. Or give --load, which needs only their ratios"
@@ -110,13 +103,11 @@ def _capacity_unit(
     return Amount(DEFAULT_CAPACITY / median, Unit.SLOTS)
 
 
-def _counts_packets(
-    plain: Sequence[float], topology: Topology, file: ScenarioFile, has_load: bool
-) -> bool:
+def _counts_packets(plain: Sequence[float], topology: Topology, file: ScenarioFile) -> bool:
     """Whether the scenario gives numbers of packets that the capacities must be a match for."""
     network, traffic = file.network, file.traffic
     own = [network.capacity, *(arc.capacity for arc in topology.arcs)]
-    own += [] if has_load else [flow.mean for flow in traffic.flows if flow.mean.value]
+    own += [] if traffic.load else [flow.mean for flow in traffic.flows if flow.mean.value]
     buffer = network.buffer.value if network.buffer and not network.buffer.physical else 0
     return bool(
         traffic.arrivals
@@ -166,7 +157,6 @@ def _matrix_units(
     matrices: Sequence[Matrices],
     topology: Topology,
     file: ScenarioFile,
-    has_load: bool,
     of_capacities: Amount | None,
     assumed: Assumptions,
 ) -> list[Amount]:
@@ -179,9 +169,9 @@ def _matrix_units(
     beside_physical = _has_physical_traffic(matrices, file)
     if of_capacities and not beside_physical:
         unit = of_capacities
-        if not has_load:
+        if file.traffic.load is None:
             assumed.add("the matrix has no unit, so it has that of the capacities")
-    elif (beside_physical or (_has_speeds(topology, file) and not has_load)) and not (
+    elif (beside_physical or (_has_speeds(topology, file) and file.traffic.load is None)) and not (
         file.network.slot or flows_count_packets
     ):
         first = matrices[stated.index(None)]

@@ -39,7 +39,7 @@ Units = Mapping[str, Amount]
 UNLIMITED = Amount(math.inf, Unit.SLOTS)
 OWN_UNIT = Amount(1, Unit.SLOTS)
 
-_PREFIXES = {"": 1.0, "k": 1e3, "m": 1e6, "g": 1e9, "t": 1e12}
+PREFIXES = {"": 1.0, "k": 1e3, "m": 1e6, "g": 1e9, "t": 1e12}
 _PER_SECOND = {
     **dict.fromkeys(("bps", "bit/s", "bits/s", "b/s"), Amount(1, Unit.BITS_A_SECOND)),
     **dict.fromkeys(("byte/s", "bytes/s"), Amount(8, Unit.BITS_A_SECOND)),
@@ -52,7 +52,7 @@ PACKETS: Units = dict.fromkeys(_PACKETS, OWN_UNIT)
 RATES: Units = {
     **{
         prefix + name: Amount(factor).or_in(unit)
-        for prefix, factor in _PREFIXES.items()
+        for prefix, factor in PREFIXES.items()
         for name, unit in _PER_SECOND.items()
     },
     **PACKETS,

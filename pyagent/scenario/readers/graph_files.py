@@ -17,7 +17,7 @@ from pyagent.files import read_bytes, read_text
 from pyagent.scenario import demands, units
 from pyagent.scenario.demands import Demand
 from pyagent.scenario.readers.graphs import from_graph
-from pyagent.scenario.topology import Topology, could_be_degrees
+from pyagent.scenario.topology import Topology
 
 
 def read_graphml(path: Path) -> Topology:
@@ -71,7 +71,7 @@ def read_catalogue(name: str) -> Topology:
             topology.demands.undirected = demands.is_one_way(topology.demands)
         # topohub takes pixels for degrees.
         topology.place(topology.positions, as_degrees=True)
-        if not could_be_degrees(topology.positions.values()):
+        if not topology.geographic:
             topology.arcs = [arc._replace(kilometres=None) for arc in topology.arcs]
     return topology
 

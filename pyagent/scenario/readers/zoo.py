@@ -8,7 +8,6 @@ from pyagent.scenario import units
 
 KEYS = ("LinkSpeedRaw", "LinkSpeed", "LinkSpeedUnits", "LinkLabel")
 
-_PREFIXES = {"": 1.0, "k": 1e3, "m": 1e6, "g": 1e9, "t": 1e12}
 _OC_1 = 51.84e6
 _LINES = {
     **dict.fromkeys(("t1", "ds1"), 1.544e6),
@@ -36,8 +35,8 @@ def stated_speed(values: Mapping[str, Any]) -> float | None:
     raw, speed, prefix = (values.get(key) for key in KEYS[:3])
     if not units.is_missing(raw) and float(str(raw)):
         return float(str(raw))
-    if not units.is_missing(speed) and str(prefix).lower() in _PREFIXES:
-        return float(str(speed)) * _PREFIXES[str(prefix).lower()]
+    if not units.is_missing(speed) and str(prefix).lower() in units.PREFIXES:
+        return float(str(speed)) * units.PREFIXES[str(prefix).lower()]
     return None
 
 
@@ -48,7 +47,9 @@ def speed_in_label(label: str) -> float | None:
 
 def _speed_of_part(text: str) -> float:
     # A number is the link's own, where "DS-3" beside it only names the technology.
-    speeds = [float(number) * _PREFIXES[prefix] for number, prefix in _NUMERIC.findall(text)] or [
+    speeds = [
+        float(number) * units.PREFIXES[prefix] for number, prefix in _NUMERIC.findall(text)
+    ] or [
         int(level) * _OC_1 * (3 if family == "stm" else 1)
         if family
         else _LINES.get(line.replace("-", ""), 0)
