@@ -54,9 +54,8 @@ def uniform_flows(name: str, written: dict[str, Any]) -> Scenario:
     limit = ospf_limit(routers, 1 - np.eye(routers.routers), "slotted")
     pairs = list(permutations(routers.names, 2))
     flows = [{"from": a, "to": b, "mean": 0.9 * limit / len(pairs)} for a, b in pairs]
-    return replace(
-        load_scenario({"network": written, "traffic": {"flows": flows}}, slots=30), name=name
-    )
+    scenario = load_scenario({"network": written, "traffic": {"flows": flows}}, slots=30, warmup=0)
+    return replace(scenario, name=name)
 
 
 def instances() -> None:
@@ -77,10 +76,8 @@ def instances() -> None:
         reached = [
             sum(row["max_latency"] == known[row["scenario"]][1] for row in runs) for runs in groups
         ]
-        lines.append(
-            [label, len(chosen), *reached, f"{mean(list(groups)[-1], 'train_seconds'):.1f}"]
-        )
-    table(["instances", "count", *BASELINES, *AGENTS, "seconds to train"], lines)
+        lines.append([label, len(chosen), *reached])
+    table(["instances", "count", *BASELINES, *AGENTS], lines)
 
 
 def flows() -> None:
