@@ -59,8 +59,10 @@ def encode(value: Any, container: Any) -> None:
     """Fill `container`. An array's dtype must be one of BOX_TYPES'."""
     if isinstance(value, np.ndarray):
         kind, code = BOX, _BOX_CODES[value.dtype]
-        message = _DATA[BOX](dtype=code, shape=value.shape)
-        getattr(message, BOX_TYPES[code][0]).extend(value.ravel().tolist())
+        values = value.tobytes() if code in (FLOAT, DOUBLE) else value.ravel().tolist()
+        message = MESSAGES["FloatBox"](
+            dtype=code, shape=value.shape, **{BOX_TYPES[code][0]: values}
+        )
     elif isinstance(value, dict):
         kind, message = DICT, _DATA[DICT]()
         for name, element in value.items():

@@ -22,6 +22,10 @@ _LAYOUT = {
     "BoxDataContainer": (
         "int32 dtype, *uint32 shape, *int32 ints, *uint32 uints, *float floats, *double doubles"
     ),
+    # The same on the wire, where packed floats are their plain bytes.
+    "FloatBox": (
+        "int32 dtype, *uint32 shape, *int32 ints, *uint32 uints, bytes floats, bytes doubles"
+    ),
     "TupleDataContainer": "*DataContainer elements",
     "DictDataContainer": "*DataContainer elements",
     "SimInitMsg": (
