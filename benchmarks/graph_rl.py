@@ -3,76 +3,153 @@
 python -m benchmarks.graph_rl STUDY ...    # with no study, lists them
 """
 
-from collections.abc import Sequence
-from pathlib import Path
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+from itertools import islice
 from statistics import fmean, geometric_mean
 from typing import Any
 
-import numpy as np
-import topohub
+import networkx as nx
 
 from benchmarks.overflow import WithFloor
-from benchmarks.tables import BACKBONES, LENGTH, by_router, cell, changed, main, mean, run, table
-from pyagent import load_scenario
+from benchmarks.tables import (
+    BACKBONES,
+    LENGTH,
+    by_router,
+    catalogue,
+    cell,
+    changed,
+    main,
+    mean,
+    run,
+    table,
+)
+from pyagent import Scenario, load_scenario
+from pyagent.files import PACKAGE
 from pyagent.report.summary import Row, grouped, with_interval
 from pyagent.scenario import paths
 from pyagent.scenario.load import bundled_names
 
 REALISTIC = [name for name in bundled_names() if name.startswith("real-")]
-CONTINUOUS = ("real-abilene", "real-renater2004")
 PAIR = ("queue-aware", "graph-rl")
-ZOO_SEED = 2028
+UNTRAINED = "zero weights"
+CATALOGUE_SEED, MOST_ROUTERS, UNSEEN = 2031, 35, 6
+GUIDES = ("abilene", "nobel-us", "geant", "janos-us", "cost266", "abvt", "renater", "karen")
+"""Networks with such names guided the design, and so are not drawn."""
+
+Measure = Callable[[Scenario, Row], float]
 
 
-def delay() -> None:
-    """graph-rl's queueing delay on the backbone set, against queue-aware's."""
-    scenarios = [
-        load_scenario(name, load=load, **LENGTH) for load in (0.8, 0.95) for name in BACKBONES
-    ]
-    lines, ratios = [], []
-    for scenario, group in zip(
-        scenarios, grouped(run(scenarios, PAIR), "scenario", "load").values(), strict=True
-    ):
-        number = {name: at for at, name in enumerate(scenario.network.names)}
-        least = paths.distances(scenario.network, scenario.transit)
+def unseen() -> list[str]:
+    """The first in a shuffled catalogue with no bridge: across one, routers have no choice."""
 
-        def queueing(row: Row, number: dict[str, int] = number, least: Any = least) -> float:
-            empty = sum(
-                f["delivered"] * least[number[f["from"]], number[f["to"]]] for f in row["flows"]
-            )
-            return float(row["mean_latency"] - empty / row["delivered"])
+    def suits(name: str) -> bool:
+        if any(guide in name.lower() for guide in GUIDES):
+            return False
+        network = load_scenario(name).network
+        graph = nx.Graph(zip(network.origin.tolist(), network.target.tolist(), strict=True))
+        return network.routers >= 10 and not nx.has_bridges(graph)
 
-        theirs, ours = by_router(group)
-        ratios.append([queueing(a) / queueing(b) for a, b in zip(ours, theirs, strict=True)])
-        both = [
-            f"{factor * mean(theirs, key):.{d}f}, {factor * mean(ours, key):.{d}f}"
-            for key, d, factor in (("loss_rate", 3, 100), ("p99_latency", 1, 1))
+    return list(islice(filter(suits, catalogue(CATALOGUE_SEED, 100, MOST_ROUTERS, ())), UNSEEN))
+
+
+def with_equal_links(name: str, **changes: Any) -> Scenario:
+    """As in the backbone set."""
+    network = {"source": name, "capacity": 4, "delay": 1, "buffer": 48}
+    return replace(load_scenario({"network": network}, **LENGTH | changes), name=name)
+
+
+def queueing(scenario: Scenario, row: Row) -> float:
+    """Mean latency less that of the same packets on the quickest paths of an empty network."""
+    number = {name: at for at, name in enumerate(scenario.network.names)}
+    least = paths.distances(scenario.network, scenario.transit)
+    empty = sum(f["delivered"] * least[number[f["from"]], number[f["to"]]] for f in row["flows"])
+    return float(row["mean_latency"] - empty / row["delivered"])
+
+
+def compared(
+    scenarios: Sequence[Scenario],
+    baselines: Sequence[str],
+    measure: Measure = queueing,
+    with_untrained: bool = True,
+    **options: Any,
+) -> None:
+    """Each router's measure and loss, and graph-rl's ratios to the baselines, paired by seed."""
+    ratios: dict[tuple[str, str], list[list[float]]] = {}
+    learners = [UNTRAINED] * with_untrained + ["graph-rl"]
+
+    def line(scenario: Scenario) -> list[object]:
+        routers = [*baselines, "graph-rl"]
+        runs = dict(zip(routers, by_router(run([scenario], routers, **options)), strict=True))
+        if with_untrained:
+            runs[UNTRAINED] = run([scenario], ["graph-rl"], settings={"rounds": 0}, **options)
+        values = {name: [measure(scenario, row) for row in rows] for name, rows in runs.items()}
+        for ours in learners:
+            for theirs in baselines:
+                by_seed = [a / b for a, b in zip(values[ours], values[theirs], strict=True)]
+                ratios.setdefault((ours, theirs), []).append(by_seed)
+        return [
+            scenario.name,
+            *(
+                f"{fmean(values[name]):.3g} ({100 * mean(runs[name], 'loss_rate'):.2f})"
+                for name in (*baselines, *learners)
+            ),
+            *(with_interval(ratios["graph-rl", name][-1], 2) for name in baselines),
         ]
-        lines.append(
-            [
-                scenario.name,
-                scenario.load,
-                f"{fmean(map(queueing, theirs)):.2f}, {fmean(map(queueing, ours)):.2f}",
-                with_interval(ratios[-1], 2),
-                *both,
-            ]
-        )
-    table(["network", "load", "queueing delay", "ratio", "loss %", "p99"], lines)
-    print(
-        "geometric mean:",
-        with_interval([geometric_mean(seed) for seed in zip(*ratios, strict=True)], 3),
+
+    headings = ["network", *baselines, *learners, *(f"ratio to {name}" for name in baselines)]
+    table(headings, map(line, scenarios))
+    for (ours, theirs), by_network in ratios.items():
+        by_seed = [geometric_mean(seed) for seed in zip(*by_network, strict=True)]
+        print(f"{ours} / {theirs}, geometric mean: {with_interval(by_seed, 2)}")
+    print(flush=True)
+
+
+def continuous() -> None:
+    """Continuous timing at load 0.9, with news that is ten slots old."""
+    changes = {"timing": "continuous", "load": 0.9, "control_delay": 10}
+    compared([with_equal_links(name, **changes) for name in unseen()], ["lp-split", "queue-aware"])
+
+
+def slotted() -> None:
+    """In the mock: slotted timing at load 0.9, with fresh news."""
+    compared(
+        [with_equal_links(name, load=0.9) for name in unseen()], ["queue-aware"], backend="mock"
+    )
+
+
+def distances() -> None:
+    """In the mock: delays from distance, and the control delay that goes with them."""
+    scenarios = [load_scenario(name, load=0.9, **LENGTH) for name in (*unseen(), "topozoo/Abvt")]
+    own = load_scenario(PACKAGE.parent / "examples/own_network.toml")
+    compared([*scenarios, replace(own, name="own_network.toml")], ["queue-aware"], backend="mock")
+
+
+def tcp() -> None:
+    """Mean completion in ms on the realistic set, with Cubic at load 0.7."""
+    scenarios = [
+        load_scenario(name, timing="continuous", tcp="cubic", load=0.7, warmup=600, slots=1200)
+        for name in REALISTIC
+    ]
+    compared(
+        scenarios,
+        ["ospf", "queue-aware"],
+        lambda _, row: float(row["mean_completion"] * row["slot_ms"]),
+        with_untrained=False,
     )
 
 
 def bursts() -> None:
-    """On/off bursts at load 0.6, with random link failures and a control delay of five slots."""
+    """In the mock: on/off bursts at load 0.6, random link failures and a control delay of 5."""
     changes: dict[str, dict[str, Any]] = {
         "traffic": {"load": 0.6, "on_off": {"on": 20, "off": 40}},
         "network": {"control_delay": 5},
         "failures": {"every": 500, "lasting": 200},
         "run": LENGTH,
     }
-    rows = run([changed(name, **changes) for name in BACKBONES], [WithFloor, "graph-rl"])
+    rows = run(
+        [changed(name, **changes) for name in BACKBONES], [WithFloor, "graph-rl"], backend="mock"
+    )
     lines, ratios = [], []
     for (name,), group in grouped(rows, "scenario").items():
         theirs, ours = by_router(group)
@@ -89,56 +166,5 @@ def cut_off(runs: Sequence[Row]) -> float:
     return fmean(run["dropped_link_down"] / run["generated"] for run in runs)
 
 
-def zoo() -> None:
-    """In the mock, at 0.97 of the bound: the backbone set, and twenty Zoo networks."""
-    folder = Path(topohub.__file__).parent / "data/topozoo"
-    used = [name.removeprefix("real-") for name in REALISTIC]
-    names = sorted(
-        f"topozoo/{path.stem}" for path in folder.glob("*.json") if path.stem.lower() not in used
-    )
-    small = [name for name in names if len(topohub.get(name)["nodes"]) <= 100]
-    drawn = np.random.default_rng(ZOO_SEED).choice(small, 20, replace=False).tolist()
-    rows = run(
-        [load_scenario(name, load=0.97, **LENGTH) for name in (*BACKBONES, *drawn)],
-        PAIR,
-        backend="mock",
-    )
-    table(
-        ["network", *(f"{router}: {what}" for what in ("loss %", "latency") for router in PAIR)],
-        (
-            [
-                name,
-                *(
-                    cell(runs, key, 2, factor)
-                    for key, factor in (("loss_rate", 100), ("mean_latency", 1))
-                    for runs in by_router(group)
-                ),
-            ]
-            for (name,), group in grouped(rows, "scenario").items()
-        ),
-    )
-
-
-def udp() -> None:
-    """Real speeds in continuous timing, with UDP at load 0.9."""
-    routers = ["ospf", "lp-split", *PAIR]
-    scenarios = [
-        load_scenario(name, timing="continuous", load=0.9, slots=1000) for name in CONTINUOUS
-    ]
-    table(
-        ["loss % (ms)", *routers],
-        (
-            [
-                name,
-                *(
-                    f"{cell(runs, 'loss_rate', 2, 100)} ({mean(runs, 'mean_latency'):.1f})"
-                    for runs in by_router(group)
-                ),
-            ]
-            for (name,), group in grouped(run(scenarios, routers, seeds=3), "scenario").items()
-        ),
-    )
-
-
 if __name__ == "__main__":
-    main(delay, bursts, zoo, udp)
+    main(continuous, slotted, distances, tcp, bursts)

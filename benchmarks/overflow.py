@@ -17,6 +17,7 @@ class WithFloor(QueueAware):
     """
 
     def reset(self, seeds: Sequence[int]) -> None:
+        super().reset(seeds)
         self._held, self._lost, self._born = np.zeros(self.network.routers), 0.0, 0
 
     def route(self, observation: Observation) -> Ints:

@@ -1,10 +1,11 @@
 """Tune the heuristics' defaults on the networks and the cost that graph-rl is trained with.
 
-python -m benchmarks.tune [ROUTER ...]
+python -m benchmarks.tune [SEARCH ...]
 """
 
 import sys
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
+from itertools import count, islice
 from typing import Any
 
 import numpy as np
@@ -12,26 +13,48 @@ import numpy as np
 from pyagent import seeds
 from pyagent.agents.graph_rl.training import costs
 from pyagent.agents.q_routing import QRouting
+from pyagent.arrays import Floats
 from pyagent.baselines.backpressure import Backpressure
-from pyagent.baselines.queue_aware import QueueAware
+from pyagent.baselines.queue_aware import QueueAware, Tuning
 from pyagent.baselines.rules import Fifo
+from pyagent.learning.evolution import Evolution
 from pyagent.policy import Router
 from pyagent.scenario.generated import generated_scenario
 from pyagent.scenario.model import Scenario
+from pyagent.scenario.subdivided import subdivided
 from pyagent.sim.loop import run_episodes
-from pyagent.sim.mock.simulator import Mock
+from pyagent.sim.mock.simulator import mock_for
 
-WORLDS = 80
+NETWORKS = 80
 Values = dict[str, float]
 
 
-def heuristic(kind: Any) -> Callable[[Scenario, Values], Router]:
-    def make(scenario: Scenario, values: Values) -> Router:
-        router: Any = kind(scenario)
-        router.tuning = kind.tuning._replace(**values)
-        return router  # type: ignore[no-any-return]
+def played(router: Router, episodes: Sequence[int]) -> Floats:
+    scenario = router.scenario
+    return costs(run_episodes(mock_for(scenario), router, Fifo(scenario), episodes))
 
-    return make
+
+def queue_aware(is_fresh: bool, generations: int = 100, pairs: int = 8) -> Values:
+    """Evolution strategies on the settings' logarithms, with three new networks a generation."""
+    drawn = (seed for round_ in count() for seed in seeds.training(0, round_, 8))
+    scenarios = ((seed, subdivided(generated_scenario(seed))) for seed in drawn)
+    suitable = (each for each in scenarios if each[1].network.has_fresh_news == is_fresh)
+    logarithms = np.zeros(len(Tuning._fields), np.float32)
+    evolution, random = Evolution(logarithms), np.random.default_rng(0)
+    for generation in range(generations):
+        trials = []
+        for seed, scenario in islice(suitable, 3):
+            candidates, router = evolution.candidates(pairs, 0.3, random), QueueAware(scenario)
+            router.tunings = [Tuning(*np.exp(candidate)) for candidate in candidates]
+            trials.append((candidates, played(router, [seed] * len(candidates))))
+        evolution.step(trials, 0.2 * (1 - generation / generations))
+    return dict(zip(Tuning._fields, np.exp(logarithms).tolist(), strict=True))
+
+
+def backpressure(scenario: Scenario, values: Values) -> Router:
+    router: Any = Backpressure(scenario)
+    router.tuning = Backpressure.tuning._replace(**values)
+    return router  # type: ignore[no-any-return]
 
 
 def q_routing(scenario: Scenario, values: Values) -> Router:
@@ -39,26 +62,15 @@ def q_routing(scenario: Scenario, values: Values) -> Router:
     return QRouting(scenario, QRouting.recipes["fast"].changed(values | rates))
 
 
-SEARCHES: dict[str, tuple[Callable[[Scenario, Values], Router], Values]] = {
-    "queue-aware": (heuristic(QueueAware), {"own_queue": 1, "far_queue": 1, "fill": 1}),
-    "backpressure": (
-        heuristic(Backpressure),
-        {"own_queue": 1, "same_destination": 0.5, "any_destination": 0.1},
-    ),
-    "q-routing": (q_routing, {"step": 0.5, "echo": 0.125, "full_cost": 2}),
-}
-
-
-def tune(make: Callable[[Scenario, Values], Router], values: Values) -> Values:
-    """Coordinate search, in ever smaller factors."""
-    worlds = [(seed, Mock(generated_scenario(seed))) for seed in seeds.training(0, 0, WORLDS)]
+def coordinate_search(make: Callable[[Scenario, Values], Router], **values: float) -> Values:
+    """In ever smaller factors."""
+    drawn = seeds.training(0, 0, NETWORKS)
+    scenarios = {seed: generated_scenario(seed).slotted() for seed in drawn}
 
     def cost(trial: Values) -> float:
-        runs = (
-            run_episodes(mock, make(mock.scenario, trial), Fifo(mock.scenario), [seed])
-            for seed, mock in worlds
+        return float(
+            np.mean([played(make(each, trial), [seed]) for seed, each in scenarios.items()])
         )
-        return float(np.mean([costs(metrics) for metrics in runs]))
 
     least = cost(values)
     for factor in 2, 2, 1.4, 1.15:
@@ -66,9 +78,22 @@ def tune(make: Callable[[Scenario, Values], Router], values: Values) -> Values:
             for step in factor, 1 / factor:
                 while (tried := cost(trial := values | {key: values[key] * step})) < least - 1e-3:
                     values, least = trial, tried
-    return {key: round(value, 2) for key, value in values.items()} | {"cost": round(least, 3)}
+    return values
 
+
+SEARCHES: dict[str, Callable[[], Values]] = {
+    "queue-aware-fresh": lambda: queue_aware(is_fresh=True),
+    "queue-aware-stale": lambda: queue_aware(is_fresh=False),
+    "backpressure": lambda: coordinate_search(
+        backpressure, own_queue=1, same_destination=0.5, any_destination=0.1
+    ),
+    "q-routing": lambda: coordinate_search(q_routing, step=0.5, echo=0.125, full_cost=2),
+}
 
 if __name__ == "__main__":
     for name in sys.argv[1:] or SEARCHES:
-        print(name, tune(*SEARCHES[name]), flush=True)
+        print(
+            name,
+            {key: float(f"{value:.2g}") for key, value in SEARCHES[name]().items()},
+            flush=True,
+        )

@@ -7,7 +7,16 @@ if TYPE_CHECKING:
     from pyagent.api import compare, load_results, train
     from pyagent.errors import InputError, RunError
     from pyagent.experiment.sources import load_scenario
-    from pyagent.policy import Choices, Observation, Router, Scheduler, Split, Table, TableRouter
+    from pyagent.policy import (
+        Choices,
+        CostTable,
+        Observation,
+        Router,
+        Scheduler,
+        Split,
+        Table,
+        TableRouter,
+    )
     from pyagent.policy.records import NO_ROUTE, OSPF
     from pyagent.scenario.model import Scenario
 
@@ -15,6 +24,7 @@ __all__ = [
     "NO_ROUTE",
     "OSPF",
     "Choices",
+    "CostTable",
     "InputError",
     "Observation",
     "Router",

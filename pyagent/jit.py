@@ -22,15 +22,19 @@ SHARED_FILES = (
         PACKAGE / name
         for name in (
             "jit.py",
+            "simd.py",
             "policy/records.py",
             "policy/ports.py",
+            "policy/cost_tables.py",
             "sim/state.py",
             "sim/queues.py",
             "learning/forward.py",
             "baselines/shortest.py",
             "baselines/link_costs.py",
+            "baselines/onward.py",
             "agents/ding/port_state.py",
             "agents/ding/shared_network.py",
+            "agents/graph_rl/history.py",
             "agents/graph_rl/prices.py",
         )
     ),

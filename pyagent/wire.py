@@ -37,7 +37,7 @@ NODE, WIRING, PROPERTIES, SETUP = map(_row, ("Node", "Wiring", "Properties", "Se
 PORT, ROUTER, FINISHED, QUEUED = map(_row, ("Port", "Router", "Finished", "Queued"))
 BIRTHS, LINK_CHANGE, ENDING = map(_row, ("Births", "LinkChange", "Ending"))
 TABLE, PRIORITY, RESET, TRANSFER = map(_row, ("Table", "Priority", "Reset", "Transfer"))
-BORN, WAITING, ENDED = map(_row, ("Born", "Waiting", "Ended"))
+BORN, WAITING, ENDED, TERMS = map(_row, ("Born", "Waiting", "Ended", "Terms"))
 
 
 def rows(box: Array, row: np.dtype[np.void]) -> Array:

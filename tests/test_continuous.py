@@ -146,8 +146,8 @@ def test_every_policy_runs(name):
     assert row["dropped_hop_limit"] == row["in_flight"] == 0
 
 
-@pytest.mark.parametrize("name", ["queue-aware", "graph-rl", "backpressure"])
-def test_no_table_has_a_loop(name):
+def test_no_probed_table_has_a_loop():
+    name = "backpressure"
     resolved = pyagent.load_scenario("abilene", slots=60, load=1.2, control_delay=3, **CONTINUOUS)
     network, tables = resolved.network, []
     inner = Spec.parse(name, pyagent.Router).make(resolved)
@@ -169,6 +169,13 @@ def test_no_table_has_a_loop(name):
         )
         assert nx.is_directed_acyclic_graph(graph)
         assert sum(degree == 0 for _, degree in graph.out_degree) == 1
+
+
+@pytest.mark.parametrize("name", ["queue-aware", "graph-rl"])
+def test_no_packet_circles_under_costs_even_in_overload(name):
+    (row,) = compare("abilene", [name], slots=200, warmup=0, load=1.2, control_delay=3)
+    assert row["dropped_buffer_full"] > row["dropped_hop_limit"] == 0
+    assert row["mean_hops"] < 4
 
 
 def test_ospf_reconverges_around_a_failure():

@@ -143,9 +143,9 @@ def test_the_target_is_a_copy_that_is_made_when_it_is_due(
 
 def test_evolution_finds_a_minimum():
     weights, random = np.zeros(3, np.float32), np.random.default_rng(0)
-    evolution = Evolution(weights, 0.1)
+    evolution = Evolution(weights)
     for _ in range(200):
-        candidates = evolution.candidates(8, random)
+        candidates = evolution.candidates(8, 0.1, random)
         evolution.step([(candidates, ((candidates - [1, -1, 0.5]) ** 2).sum(axis=1))], 0.02)
     assert weights == pytest.approx([1, -1, 0.5], abs=0.08)
 
@@ -237,7 +237,7 @@ def test_a_wrong_checkpoint_is_refused_by_name(tmp_path):
     for arguments, message in [
         ((tmp_path / "cut",), "cut: cut off"),
         ((tmp_path / "pickle",), "pickle: cut off, or not a pyagent checkpoint"),
-        ((tmp_path / "newer",), "newer: format 2 is newer"),
+        ((tmp_path / "newer",), "newer: format 3 is newer"),
         ((tmp_path / "absent",), "absent: no such checkpoint"),
         (
             (good, scenario(["AB"], flows=[("AB", 1)])),

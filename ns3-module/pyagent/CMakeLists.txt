@@ -9,6 +9,7 @@ build_lib(
   SOURCE_FILES
     helper/pyagent-helper.cc
     model/pyagent-controller.cc
+    model/pyagent-cost-table.cc
     model/pyagent-forwarding-table.cc
     model/pyagent-forwarding.cc
     model/pyagent-gym-bridge.cc
@@ -24,6 +25,7 @@ build_lib(
   HEADER_FILES
     helper/pyagent-helper.h
     model/pyagent-controller.h
+    model/pyagent-cost-table.h
     model/pyagent-fields.h
     model/pyagent-forwarding-table.h
     model/pyagent-forwarding.h

@@ -3,16 +3,8 @@
 import numpy as np
 
 from pyagent.arrays import Floats, Ints
-from pyagent.baselines.shortest import FAR
 from pyagent.jit import kernel
-from pyagent.policy import Observation
-
-
-def by_network(observation: Observation) -> Ints:
-    """An order of the tasks in which each network's come together, still in task order."""
-    if len(observation.ports) == 1:
-        return np.arange(len(observation.tasks))
-    return np.argsort(observation.tasks["net"].astype(np.int16), kind="stable")
+from pyagent.policy.cost_tables import FAR
 
 
 @kernel

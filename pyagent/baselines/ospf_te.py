@@ -6,9 +6,10 @@ import numpy as np
 
 from pyagent.arrays import Array, Bools, Floats, Ints
 from pyagent.baselines.congestion import Congestion
-from pyagent.baselines.shortest import FAR, distance_table, find_distances
+from pyagent.baselines.shortest import distance_table, find_distances
 from pyagent.baselines.static import FirstShortestPath
 from pyagent.jit import kernel, vectorised
+from pyagent.policy.cost_tables import FAR
 from pyagent.scenario import paths
 from pyagent.scenario.bound import ospf_limit
 from pyagent.scenario.model import Scenario

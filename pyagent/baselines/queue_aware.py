@@ -1,142 +1,114 @@
-"""Shortest paths on costs that grow with queue length and buffer fill. It learns nothing."""
+"""Shortest paths on costs that grow with queues, link use and buffer fill. It learns nothing."""
 
-from typing import Any, NamedTuple
+from collections.abc import Sequence
+from typing import NamedTuple
 
 import numpy as np
 
-from pyagent.arrays import Floats, Ints, Records
-from pyagent.baselines.link_costs import by_network, downhill_weights
-from pyagent.baselines.shortest import FAR, distance_table, find_distances
-from pyagent.jit import inline, kernel
-from pyagent.policy import Observation, Table, TableRouter
-from pyagent.policy.ports import leads_on
-from pyagent.policy.records import NO_ROUTE, NONE
+from pyagent.arrays import Floats, Records
+from pyagent.baselines.onward import Onward, OnwardRouter, refresh
+from pyagent.jit import kernel
+from pyagent.policy import Observation
+from pyagent.policy.cost_tables import FAR
+from pyagent.policy.records import record
 from pyagent.scenario.model import Scenario
 
 
 class Tuning(NamedTuple):
-    """A link costs its delay, plus these slots of delay for each unit of..."""
+    """A link costs its delay, and these. `python -m benchmarks.tune` finds them."""
 
-    own_queue: float = 1.4
-    """...backlog / capacity at the deciding router, with the tasks routed in this slot."""
-    far_queue: float = 1.4
-    """...the same further on."""
-    fill: float = 0.7
-    """...the square of the far router's fill, with what is being sent to it."""
-    softness: float = 0.5
-    """Continuous timing: how much dearer than the best a next hop may be, and still get a share."""
+    own_queue: float
+    """For each slot's worth of packets at the deciding router's own port."""
+    own_wait: float
+    """For each slot that the packet would wait there."""
+    own_use: float
+    """For the share of that port's capacity that was used of late, in mean link delays."""
+    far_queue: float
+    """For each slot's worth of packets that a port further on holds, on average."""
+    far_use: float
+    """For the fourth power of that port's average use, in mean link delays."""
+    fill: float
+    """For the square of the share of the next router's buffer that is full, likewise."""
+    crowding: float
+    """As in CostTable, likewise."""
+    occupancy: float
+    """The share of what that buffer holds, on average, that `crowding` expects to find there."""
+    smoothing: float
+    """The averages last this many times the age of the news and a mean link delay."""
 
 
-class QueueAware(TableRouter):
-    tuning = Tuning()
+FRESH_NEWS = Tuning(
+    own_queue=0.61,
+    own_wait=1.3,
+    own_use=0.13,
+    far_queue=2.4,
+    far_use=1.3,
+    fill=5.0,
+    crowding=0.17,
+    occupancy=0.023,
+    smoothing=31,
+)
+STALE_NEWS = Tuning(
+    own_queue=1.3,
+    own_wait=1.4,
+    own_use=0.2,
+    far_queue=2.9,
+    far_use=0.83,
+    fill=9.3,
+    crowding=1.1,
+    occupancy=0.66,
+    smoothing=8.6,
+)
 
+
+_TUNING = record(floats=" ".join(Tuning._fields))
+_AVERAGES = record(floats="queue use fill total_sent")
+
+
+class QueueAware(OnwardRouter):
     def __init__(self, scenario: Scenario) -> None:
         super().__init__(scenario)
-        network = self.network
-        self._work = _Work(
-            network.router_ports,
-            network.target,
-            scenario.transit.astype(np.float32),
-            np.empty(network.ports, np.float32),
-            distance_table(network),
-            np.empty(network.ports, np.int32),
-            np.empty(network.routers, np.int32),
-        )
+        self.tunings = [FRESH_NEWS if self.network.has_fresh_news else STALE_NEWS]
+        """One for all of a batch's networks, or one for each."""
 
-    def route(self, observation: Observation) -> Ints:
-        tasks = observation.tasks
-        hops = np.empty(len(tasks), np.int32)
+    def reset(self, seeds: Sequence[int]) -> None:
+        super().reset(seeds)
+        self._transit = self.scenario.transit.astype(np.float32)
+        self._averages = np.zeros((len(seeds), self.network.ports), _AVERAGES)
+        self._tunings = np.resize(np.array(self.tunings, _TUNING), len(seeds))
+        terms, tuning, unit = self.onward.terms, self._tunings[:, None], self.onward.unit
+        terms["backlog"], terms["wait"] = tuning["own_queue"], tuning["own_wait"]
+        terms["recent"], terms["memory"] = unit * tuning["own_use"], 8 * unit
+        terms["u_turn"], terms["crowding"] = unit, unit * tuning["crowding"]
+
+    def update(self, observation: Observation, elapsed: int) -> None:
+        age = self.network.control_delay + self.network.control_interval - 1 + self.onward.unit
         known = observation.known_ports, observation.known_routers
-        order = by_network(observation)
-        _route(self._work, np.array(self.tuning), tasks, order, observation.ports, *known, hops)
-        return hops
-
-    def table(self, observation: Observation) -> Table:
-        work, network = self._work, self.network
-        known = observation.known_ports[0], observation.known_routers[0]
-        _own_costs(work, np.array(self.tuning), observation.ports[0], *known)
-        weights = np.empty((network.ports, network.routers), np.float32)
-        downhill_weights(
-            work.router_ports, work.target, work.costs, work.distance, self.tuning.softness, weights
-        )
-        return Table(weights)
-
-
-class _Work(NamedTuple):
-    router_ports: Ints
-    target: Ints
-    delay: Floats
-    costs: Floats
-    distance: Floats
-    routed: Ints
-    """[port] packets given to it in this slot."""
-    promised: Ints
-    """[router] packets sent its way in this slot."""
-
-
-_OWN_QUEUE, _FAR_QUEUE, _FILL = range(3)
+        _update(self.onward, self._tunings, self._averages, self._transit, age, elapsed, *known)
 
 
 @kernel
-def _route(
-    work: _Work,
-    tuning: Floats,
-    tasks: Records,
-    order: Ints,
+def _update(
+    onward: Onward,
+    tunings: Records,
+    averages: Records,
+    transit: Floats,
+    age: float,
+    elapsed: int,
     ports: Records,
-    known_ports: Records,
-    known_routers: Records,
-    hops: Ints,
+    routers: Records,
 ) -> None:
-    net = NONE
-    for at in order:
-        task = tasks[at]
-        if task.net != net:
-            net = task.net
-            _survey(work, tuning, known_ports[net], known_routers[net])
-        best, least = NONE, float(FAR)
-        for index in work.router_ports[task.router]:
-            if index < 0:
-                break
-            port = ports[net, index]
-            beyond = work.distance[port.target, task.destination]
-            far = known_routers[net, port.target]
-            coming = work.promised[port.target] + task.size - 1
-            held = far.used + coming if port.target != task.destination else 0
-            cost = _cost(work, index, port, tuning[_OWN_QUEUE], tuning[_FILL], held / far.buffer)
-            if cost + beyond < least and leads_on(port, task.destination):
-                best, least = index, cost + beyond
-        hops[at] = NO_ROUTE if best == NONE else work.target[best]
-        if best != NONE:
-            work.routed[best] += task.size
-            if hops[at] != task.destination and work.delay[best] == 1:
-                work.promised[hops[at]] += task.size
-
-
-@kernel
-def _own_costs(
-    work: _Work, tuning: Floats, ports: Records, known_ports: Records, known_routers: Records
-) -> None:
-    _survey(work, tuning, known_ports, known_routers)
-    _set_costs(work, ports, known_routers, tuning[_OWN_QUEUE], tuning[_FILL])
-
-
-@inline
-def _survey(work: _Work, tuning: Floats, ports: Records, routers: Records) -> None:
-    work.routed[:] = 0
-    work.promised[:] = 0
-    _set_costs(work, ports, routers, tuning[_FAR_QUEUE], tuning[_FILL])
-    find_distances(work.router_ports, work.target, work.costs, work.distance)
-
-
-@inline
-def _set_costs(work: _Work, ports: Records, routers: Records, queue: float, fill: float) -> None:
-    for index, port in enumerate(ports):
-        far = routers[port.target]
-        work.costs[index] = _cost(work, index, port, queue, fill, far.used / far.buffer)
-
-
-@inline
-def _cost(work: _Work, index: int, port: Any, queue: float, fill: float, share: float) -> float:
-    waiting = (port.backlog + work.routed[index]) / port.capacity
-    return float(work.delay[index] + queue * waiting + fill * share * share if port.up else FAR)
+    for net, tuning in enumerate(tunings):
+        rate = min(1.0, elapsed / (tuning.smoothing * age))
+        for index, port in enumerate(ports[net]):
+            mean, costs, far = averages[net, index], onward.costs[index], routers[net, port.target]
+            use = (port.total_sent - mean.total_sent) / (elapsed * port.capacity)
+            mean.use, mean.total_sent = mean.use + rate * (use - mean.use), port.total_sent
+            mean.queue += rate * (port.backlog / port.capacity - mean.queue)
+            mean.fill += rate * (far.used / far.buffer - mean.fill)
+            costs.own = transit[index] + onward.unit * tuning.fill * mean.fill**2
+            busy = tuning.far_queue * mean.queue + onward.unit * tuning.far_use * mean.use**4
+            costs.near = costs.far = costs.own + busy if port.up else FAR
+            costs.packets = mean.use * port.capacity
+            onward.terms[net, index].occupied = tuning.occupancy * mean.fill * far.buffer
+        refresh(onward, net, elapsed)

@@ -73,6 +73,9 @@ Episodes = Annotated[int | None, Option(help="Runs for each seed.", rich_help_pa
 ControlDelay = Annotated[
     str | None, Option(help="Age of news from other routers.", rich_help_panel=_SCENARIO)
 ]
+ControlInterval = Annotated[
+    str | None, Option(help="Time from one table to the next.", rich_help_panel=_SCENARIO)
+]
 Tcp = Annotated[
     Literal["cubic", "newreno", "bbr", "vegas"] | None,
     Option(help="Send the flows as TCP transfers.", rich_help_panel=_SCENARIO),
@@ -88,6 +91,7 @@ Device = Annotated[
 ]
 Json = Annotated[bool, Option("--json", help="Print JSON in place of text.")]
 Out = Annotated[Path | None, Option(metavar="DIR", help="Write results and a report here.")]
+Resume = Annotated[bool, Option("--resume", help="Go on from FILE.resume.")]
 Overwrite = Annotated[bool, Option("--overwrite", help="Replace what --out already holds.")]
 Workers = Annotated[int | None, Option(min=1, help="Processes; by default one for each core.")]
 

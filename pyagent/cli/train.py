@@ -27,12 +27,13 @@ def train(
     delay_unit: opt.DelayUnit = None,
     one_way: opt.OneWay = None,
     control_delay: opt.ControlDelay = None,
+    control_interval: opt.ControlInterval = None,
     slot: opt.Slot = None,
     cwd: opt.Cwd = None,
     recipe: opt.RecipeName = "fast",
     settings: opt.Settings = None,
     device: opt.Device = None,
-    resume: Annotated[bool, Option("--resume", help="Go on from FILE.resume.")] = False,
+    resume: opt.Resume = False,
     overwrite: opt.Overwrite = False,
     tensorboard: Annotated[
         Path | None, Option(metavar="DIR", help="Also log the learning curve here.")
@@ -52,6 +53,7 @@ def train(
         delay_unit=delay_unit,
         one_way=one_way,
         control_delay=control_delay,
+        control_interval=control_interval,
         arguments=arguments or (),
         cwd=cwd,
         slot=slot,

@@ -6,14 +6,15 @@ from typing import Any
 import numpy as np
 from gymnasium import spaces
 
-from pyagent.arrays import Array, Floats, Ints
+from pyagent.arrays import Array, Floats
 from pyagent.baselines.link_costs import downhill_weights
-from pyagent.baselines.shortest import FAR, distance_table, find_distances
+from pyagent.baselines.shortest import distance_table, find_distances
 from pyagent.envs.core import Core, View, box_like
 from pyagent.envs.decisions import DROP_PENALTY, LARGEST_FEATURE
 from pyagent.errors import RunError
-from pyagent.policy import Observation, Scheduler, Split, Table, TableRouter
+from pyagent.policy import Observation, Scheduler, Table, TableRouter
 from pyagent.policy.answers import checked
+from pyagent.policy.cost_tables import FAR
 from pyagent.policy.records import DELIVERED
 from pyagent.scenario.load import ScenarioSource
 from pyagent.scenario.model import Scenario
@@ -32,8 +33,8 @@ class Weighted(TableRouter):
         super().reset(seeds)
         self.actions: Array = np.zeros((len(seeds), self.network.ports))
 
-    def route(self, observation: Observation) -> Ints:
-        return self.draw(observation, self._weights(observation), Split.FLOWLET)
+    def tables(self, observation: Observation) -> Table:
+        return Table(self._weights(observation))
 
     def table(self, observation: Observation) -> Table:
         return Table(self._weights(observation)[0])

@@ -130,6 +130,8 @@ def _check(
         if issubclass(spec.kind(), Configurable) and not spec.checkpoint()
     ]
     known = {key: None for spec in settable for key in spec.recipe(options.recipe, {}).model_dump()}
+    if any(spec.is_shipped_untrained(options.settings) for spec in routers):
+        known["rounds"] = None
     for key in options.settings.keys() - known.keys() - {"device"}:
         raise InputError(
             unknown("setting", key, known)

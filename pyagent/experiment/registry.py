@@ -112,6 +112,11 @@ class Spec:
             kind.shipped or (self.file and not self.is_users_file)
         )
 
+    def is_shipped_untrained(self, settings: Mapping[str, Any]) -> bool:
+        """With rounds=0 a learner is at its untrained start, even if weights are shipped for it."""
+        is_shipped = issubclass(kind := self.kind(), Learner) and kind.shipped and not self.file
+        return bool(is_shipped) and self.recipe("fast", settings).rounds == 0
+
     def recipe(self, name: str, settings: Mapping[str, Any]) -> Any:
         """The named recipe, with those of the settings that it has."""
         recipes: Mapping[str, Settings] = self.kind().recipes
@@ -131,7 +136,7 @@ class Spec:
             scenario = copy.deepcopy(scenario)
         try:
             kind.check(scenario)
-            if saved := self.checkpoint():
+            if (saved := self.checkpoint()) and not self.is_shipped_untrained(settings or {}):
                 return checkpoint.load(saved, self.name, kind, scenario)
             if issubclass(kind, Configurable):
                 return kind(scenario, self.recipe(recipe, settings or {}))

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 from multiprocessing.pool import ThreadPool
 from pathlib import Path
+from typing import Any
 
 import tomlkit
 
@@ -27,13 +28,12 @@ def script_scenario(
     arguments: Sequence[str] = (),
     cwd: Path | None = None,
     slot: str | None = None,
-    warmup: int | str | None = None,
-    control_delay: int | str | None = None,
+    **changes: Any,
 ) -> Scenario:
-    """As measured under seed 1."""
+    """As measured under seed 1. `changes` are load_scenario's."""
     seconds = _seconds(slot)
     script = prepared(path, arguments, cwd)
-    return _measured(str(path), script, 1, seconds, warmup, control_delay)
+    return _measured(str(path), script, 1, seconds, changes)
 
 
 def for_seeds(scenario: Scenario, seeds: int) -> list[Scenario]:
@@ -41,15 +41,14 @@ def for_seeds(scenario: Scenario, seeds: int) -> list[Scenario]:
     script, network = scenario.script, scenario.network
     assert script
 
+    changes = {
+        "warmup": scenario.warmup,
+        "control_delay": network.control_delay,
+        "control_interval": network.control_interval,
+    }
+
     def measured(seed: int) -> Scenario:
-        return _measured(
-            scenario.name,
-            script,
-            seed,
-            network.slot_seconds,
-            scenario.warmup,
-            network.control_delay,
-        )
+        return _measured(scenario.name, script, seed, network.slot_seconds, changes)
 
     # The work is the scripts' own, so threads will do. These do not hold up an exit.
     with ThreadPool(core_count()) as pool:
@@ -86,19 +85,12 @@ def _seconds(slot: str | None) -> float | None:
 
 
 def _measured(
-    name: str,
-    script: Script,
-    seed: int,
-    slot: float | None,
-    warmup: int | str | None,
-    control_delay: int | str | None,
+    name: str, script: Script, seed: int, slot: float | None, changes: dict[str, Any]
 ) -> Scenario:
     found = survey(script, seed)
     written = twin(found, slot)
     try:
-        scenario = load_scenario(
-            written, timing="continuous", warmup=warmup, control_delay=control_delay
-        )
+        scenario = load_scenario(written, timing="continuous", **changes)
     except InputError as error:
         raise InputError(f"{name}: {str(error).removeprefix('scenario: ')}") from None
     if scenario.warmup and scenario.warmup >= scenario.slots:
@@ -117,7 +109,12 @@ def _measured(
         assumed=(*scenario.assumed, *omissions(found)),
         assumed_briefly=tuple(briefs),
         script=replace(
-            script, layout=layout_of(found.description), left_out=tuple(_left_out(found))
+            script,
+            layout=layout_of(found.description),
+            left_out=tuple(_left_out(found)),
+            tcp_share=float(
+                found.births["tcp_packets"].sum() / max(1, found.births["packets"].sum())
+            ),
         ),
     )
 

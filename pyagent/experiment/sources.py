@@ -12,7 +12,7 @@ from pyagent.scenario.model import Scenario
 from pyagent.scenario.readers import is_catalogue_name
 from pyagent.sim.ns3.script_files import is_script
 
-_FOR_SCRIPTS_TOO = ("warmup", "control_delay")
+_FOR_SCRIPTS_TOO = ("warmup", "control_delay", "control_interval")
 
 
 def load_scenario(
@@ -26,7 +26,8 @@ def load_scenario(
     """Resolve a name, a file, a networkx graph, a dict of a scenario's keys, or an ns-3 script.
 
     `changes` replace the scenario's own values: load, matrix, matrix_unit, capacity_unit,
-    delay_unit, one_way, timing, slots, duration, warmup, episodes, control_delay and tcp.
+    delay_unit, one_way, timing, slots, duration, warmup, episodes, control_delay,
+    control_interval and tcp.
     `arguments`, `cwd` and `slot` are for a script, which is built and run once to be measured.
     """
     if not (path := script_path(source)):

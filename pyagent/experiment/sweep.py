@@ -28,6 +28,7 @@ class SweepFile(Table):
     warmup: int | str | None = None
     episodes: int | None = None
     control_delay: int | None = None
+    control_interval: int | None = None
     matrix_unit: str | None = None
     capacity_unit: str | None = None
     delay_unit: str | None = None
@@ -56,7 +57,15 @@ def plan_sweep(path: Path, out: Path | None = None) -> list[Job]:
     except InputError as error:
         raise InputError(f"{path}: {error}") from None
     changes = grid.model_dump(
-        include={"timing", "tcp", "slots", "warmup", "episodes", "control_delay"}
+        include={
+            "timing",
+            "tcp",
+            "slots",
+            "warmup",
+            "episodes",
+            "control_delay",
+            "control_interval",
+        }
         | {"matrix_unit", "capacity_unit", "delay_unit", "one_way"}
     )
     loads: list[float | None] = [*dict.fromkeys(grid.loads)] or [None]

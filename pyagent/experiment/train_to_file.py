@@ -6,9 +6,7 @@ from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import Any
 
-import numpy as np
-
-from pyagent.agents.graph_rl import training as graph_rl
+from pyagent.agents.graph_rl.pretraining import GENERATIONS, Pretraining
 from pyagent.agents.graph_rl.router import GraphRl
 from pyagent.errors import InputError
 from pyagent.experiment.registry import Spec, default_policy
@@ -63,38 +61,57 @@ def plan_training(
 def train_to_file(
     training: Training, out: Path, resume: bool, overwrite: bool, progress: Progress | None = None
 ) -> None:
-    snapshot = out.with_name(f"{out.name}.resume")
-    with _claimed(out, overwrite):
+    with _claimed(out, resume, overwrite) as snapshot:
         if resume and snapshot.exists():
             training.resume(snapshot)
             log.info("resuming after round %d", len(training.curve))
-        elif resume:
-            log.info("%s does not exist, so training starts from the beginning", snapshot)
-        elif snapshot.exists() and not overwrite:
-            raise InputError(f"{snapshot}: an unfinished training; add --resume, or --overwrite")
         training.run(progress, snapshot)
         checkpoint.save(out, training.name, training.learner, curve=training.curve)
-        snapshot.unlink(missing_ok=True)
 
 
 def pretrain_to_file(
-    out: Path, generations: int | None, workers: int | None, overwrite: bool, progress: Progress
+    out: Path,
+    generations: int | None,
+    workers: int | None,
+    resume: bool,
+    overwrite: bool,
+    progress: Progress,
 ) -> None:
     """graph-rl from nothing. The result does not depend on the number of workers."""
-    generations = generations or graph_rl.GENERATIONS
-    router = GraphRl(generated_scenario(0))
-    router.initialise(np.random.default_rng(0))
-    with _claimed(out, overwrite), local_workers(workers or core_count()) as pool:
-        for generation in graph_rl.pretrain(router.weights, pool, generations):
-            progress(generation / generations)
+    generations = generations or GENERATIONS
+    router, pretraining = GraphRl(generated_scenario(0)), Pretraining(generations)
+    router.weights = pretraining.weights
+    with _claimed(out, resume, overwrite) as snapshot:
+        if resume and snapshot.exists():
+            saved = checkpoint.read(snapshot)
+            if saved.header.get("generations") != generations:
+                raise InputError(
+                    f"{snapshot}: cannot resume, as it was begun with other generations"
+                )
+            checkpoint.adopt(saved, router)
+            pretraining.evolution.restore(saved.arrays)
+            log.info("resuming after generation %d", pretraining.generation)
+        with local_workers(workers or core_count()) as pool:
+            while pretraining.generation < generations:
+                pretraining.train_generation(pool)
+                state = pretraining.evolution.state()
+                checkpoint.save(snapshot, "graph-rl", router, state, generations=generations)
+                progress(pretraining.generation / generations)
         checkpoint.save(out, "graph-rl", router, generations=generations)
 
 
 @contextlib.contextmanager
-def _claimed(out: Path, overwrite: bool) -> Iterator[None]:
+def _claimed(out: Path, resume: bool, overwrite: bool) -> Iterator[Path]:
+    """Gives the file of an unfinished training's snapshots, and removes it after a success."""
     if out.is_dir():
         raise InputError(f"{out}: this is a folder; name the checkpoint's file")
+    snapshot = out.with_name(f"{out.name}.resume")
     with exclusive(out, out.with_name(f".{out.name}.lock")):
         if out.exists() and not overwrite:
             raise InputError(f"{out}: it exists; choose another name, or add --overwrite")
-        yield
+        if resume and not snapshot.exists():
+            log.info("%s does not exist, so training starts from the beginning", snapshot)
+        if snapshot.exists() and not (resume or overwrite):
+            raise InputError(f"{snapshot}: an unfinished training; add --resume, or --overwrite")
+        yield snapshot
+        snapshot.unlink(missing_ok=True)

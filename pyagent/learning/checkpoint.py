@@ -1,6 +1,7 @@
 """Checkpoints: safetensors with a JSON header. Nothing is ever unpickled."""
 
 import json
+import logging
 from pathlib import Path
 from typing import Any, NamedTuple, TypeVar
 
@@ -16,7 +17,9 @@ from pyagent.learning.learner import Learner
 from pyagent.learning.recipe import Recipe
 from pyagent.scenario.model import Scenario
 
-FORMAT = 1
+log = logging.getLogger(__name__)
+
+FORMAT = 2
 L = TypeVar("L", bound=Learner)
 
 
@@ -62,7 +65,19 @@ def parse(path: Path, content: bytes) -> Checkpoint:
         raise InputError(f"{path}: format {version} is newer than {FORMAT}; upgrade pyagent")
     if not ({"policy", "fits", "recipe"} <= set(header) and "weights" in arrays):
         raise InputError(f"{path}: not a whole pyagent checkpoint")
-    return Checkpoint(path, header, arrays)
+    saved = Checkpoint(path, header, arrays)
+    return _with_shipped_weights(saved) if (version, header["policy"]) == (1, "graph-rl") else saved
+
+
+def _with_shipped_weights(saved: Checkpoint) -> Checkpoint:
+    """In format 1, graph-rl's weights priced other things. Its settings and curve still hold."""
+    from pyagent.agents.graph_rl.router import GraphRl
+
+    log.info("%s: graph-rl has changed since; its new weights take the place of these", saved.path)
+    weights = read(GraphRl.shipped).arrays["weights"]
+    unmoved = {"moments": np.zeros((2, len(weights))), "steps": np.zeros(1)}
+    arrays = {"weights": weights, "best": weights} | unmoved
+    return Checkpoint(saved.path, saved.header | {"least_badness": np.inf}, arrays)
 
 
 def load(saved: Checkpoint, name: str, kind: type[L], scenario: Scenario) -> L:

@@ -78,6 +78,14 @@ class Learner(Configurable):
         """`scenario` is that of the training episodes."""
         raise NotImplementedError
 
+    def stand_in(self, scenario: Scenario) -> Scenario:
+        """The nearest scenario that the mock can run, to train in."""
+        return scenario.slotted()
+
+    def playing(self, stand_in: Scenario) -> Policy:
+        """The policy with these weights that is validated there."""
+        return self
+
     def fits(self) -> dict[str, Any]:
         """What the weights are tied to, by name; a checkpoint must agree on each."""
         network = self.network

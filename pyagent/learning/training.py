@@ -13,14 +13,13 @@ from pyagent import seeds
 from pyagent.errors import InputError
 from pyagent.learning import checkpoint
 from pyagent.learning.learner import Learner, Round
-from pyagent.learning.recipe import Recipe
 from pyagent.policy import Observation, Policy, Router, Scheduler
 from pyagent.scenario import paths
 from pyagent.scenario.model import Scenario
 from pyagent.sim.backends import open_simulator
 from pyagent.sim.loop import Progress, run_episodes
 from pyagent.sim.metrics import Metrics
-from pyagent.sim.mock.simulator import Mock
+from pyagent.sim.mock.simulator import mock_for
 from pyagent.sim.ns3.export import fingerprint
 from pyagent.sim.simulator import Simulator
 
@@ -45,7 +44,11 @@ class Training:
     ) -> None:
         self.name, self.learner, self._partner = name, learner, partner
         self._seed, self._backend = seed, backend
-        self.scenario = _episodes(learner.scenario, learner.recipe)
+        self.scenario = _episodes(learner)
+        if backend != "mock":  # only the mock has a stand-in for TCP
+            self.scenario = self.scenario.slotted()
+        self._parts = round(learner.network.slot_seconds / self.scenario.network.slot_seconds)
+        """Of the stand-in's slots, in one of the scenario's."""
         learner.initialise(np.random.default_rng([seed, 0]))
         self.trainer = learner.trainer(self.scenario)
         self.curve: Curve = []
@@ -63,7 +66,7 @@ class Training:
 
     def run(self, progress: Progress | None = None, snapshot: Path | None = None) -> Curve:
         """Leave the learner with its final weights. `snapshot` is rewritten between rounds."""
-        recipe, validator = self.learner.recipe, Mock(self.scenario)
+        recipe, validator = self.learner.recipe, mock_for(self.scenario)
         started = time.perf_counter() - (self.curve[-1]["seconds"] if self.curve else 0)
         next_snapshot = time.perf_counter() + SNAPSHOT_SECONDS
         if self._has_head_start and not self.curve:
@@ -137,16 +140,17 @@ class Training:
         return run_episodes(simulator, router, scheduler, episodes, watch=watch)
 
     def _validate(self, simulator: Simulator) -> dict[str, float]:
-        slots, episodes = self.learner.recipe.validation_slots, 1
+        slots, episodes = self.learner.recipe.validation_slots * self._parts, 1
         if self.scenario.traffic.is_random:
             slots = min(slots, VALIDATION_TASKS / self.scenario.traffic.tasks_per_slot)
             episodes = max(1, int(slots / self.scenario.slots))
-        metrics = self._play(simulator, self.learner, seeds.validation(self._seed, episodes))
+        policy = self.learner.playing(self.scenario)
+        metrics = self._play(simulator, policy, seeds.validation(self._seed, episodes))
         figures = {
             "congestion_probability": metrics.congestion_probability,
             "loss_rate": metrics.loss_rate,
-            "mean_latency": metrics.mean_latency,
-            "mean_max_latency": metrics.mean_max_latency,
+            "mean_latency": metrics.mean_latency / self._parts,
+            "mean_max_latency": metrics.mean_max_latency / self._parts,
         }
         validation_cost = self.learner.validation_cost(metrics)
         if validation_cost <= self._least_cost or not self.learner.recipe.keep_best:
@@ -167,17 +171,18 @@ class Training:
         )
 
 
-def _episodes(scenario: Scenario, recipe: Recipe) -> Scenario:
+def _episodes(learner: Learner) -> Scenario:
     """Short slotted episodes of the traffic that a policy may be fitted to."""
-    lists_failures = bool(scenario.failures.outages)
-    scenario = scenario.for_training().slotted()
+    recipe, lists_failures = learner.recipe, bool(learner.scenario.failures.outages)
+    scenario = learner.stand_in(learner.scenario.for_training())
     if not scenario.traffic.is_random:
         return scenario
     network = scenario.network
     delays = paths.distances(network, network.delay)
     crossing = CROSSINGS * delays[np.isfinite(delays)].max()
     filling = FILLINGS * np.median(network.longest_queue / network.capacity)
-    slots = int(max(recipe.slots, crossing, min(filling, MOST_FILLING_SLOTS)))
+    parts = round(learner.network.slot_seconds / network.slot_seconds)
+    slots = int(max(recipe.slots * parts, crossing, min(filling, MOST_FILLING_SLOTS)))
     if scenario.episodes > 1:
         slots = min(slots, scenario.slots)
     if recipe.random_failures and lists_failures and not scenario.failures.every:

@@ -3,6 +3,8 @@
 from collections.abc import Callable
 from typing import NamedTuple
 
+import numpy as np
+
 from pyagent.arrays import Bools, Ints, Records
 
 
@@ -48,6 +50,13 @@ class Observation(NamedTuple):
             self.convergences,
             lambda: self.held()[one],
         )
+
+
+def by_network(observation: Observation) -> Ints:
+    """An order of the tasks in which each network's come together, still in task order."""
+    if len(observation.ports) == 1:
+        return np.arange(len(observation.tasks))
+    return np.argsort(observation.tasks["net"].astype(np.int16), kind="stable")
 
 
 class Choices(NamedTuple):

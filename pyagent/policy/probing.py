@@ -5,6 +5,7 @@ import numpy as np
 from pyagent.arrays import Floats, Ints, read_only
 from pyagent.errors import RunError
 from pyagent.policy.answers import describe_bad_hop, whole_numbers
+from pyagent.policy.cost_tables import CostTable
 from pyagent.policy.observation import Observation
 from pyagent.policy.records import NO_ROUTE, OSPF, TASK
 from pyagent.policy.routers import Router, TableRouter
@@ -47,7 +48,7 @@ class Probing(TableRouter):
         self._tasks["source"], self._tasks["destination"] = pairs[key].T
         self._tasks["router"], self._tasks["size"] = router, 1
 
-    def table(self, observation: Observation) -> Table:
+    def table(self, observation: Observation) -> Table | CostTable:
         router = self._router
         if (own := router.table(observation)) is not None:
             return own

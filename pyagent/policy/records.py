@@ -27,18 +27,22 @@ class Ask(enum.IntEnum):
     ALWAYS = 2
 
 
-def record(ints: str = "", longs: str = "", floats: str = "") -> np.dtype[np.void]:
-    fields = ((ints, np.int32), (longs, np.int64), (floats, np.float64))
+def record(
+    ints: str = "", longs: str = "", floats: str = "", singles: str = ""
+) -> np.dtype[np.void]:
+    fields = ((ints, np.int32), (singles, np.float32), (longs, np.int64), (floats, np.float64))
     return np.dtype([(name, kind) for names, kind in fields for name in names.split()], align=True)
 
 
 TASK = record(
     "net number source destination size birth hops router input"  # what policies read
+    " flowlet"  # in the mock's stand-in for TCP, the train that it belongs to; otherwise 0
     " handle"  # its place in State.tasks, which is used again after it has finished
     " port unsent behind"  # while queued: `behind` is the next task at the port
 )
 FINISHED = record(
-    "net number source destination size birth hops router handle slot fate", floats="latency"
+    "net number source destination size birth hops router flowlet handle slot fate",
+    floats="latency",
 )
 _PORT_FIELDS = (
     "origin target delay up"
@@ -49,15 +53,16 @@ _PORT_FIELDS = (
     " room"  # packets that it may yet send in this slot
     " far_input first last sending"
 )
-# `sent` is packets in the last slot, and `carried` packets in the slots that count.
-PORT = record(f"{_PORT_FIELDS} capacity sent", longs="carried")
-EXACT_PORT = record(_PORT_FIELDS, floats="capacity sent carried")
+# Packets: `sent` in the last slot, `total_sent` so far, and `carried` in the slots that count.
+PORT = record(f"{_PORT_FIELDS} capacity sent", longs="total_sent carried")
+EXACT_PORT = record(_PORT_FIELDS, floats="capacity sent total_sent carried")
 """In place of PORT where the network's rates are not rounded."""
 ROUTER = record(
     "buffer used born"  # packets, in this slot
     " dropped"  # packets, for any reason, since the last observation
     " refused",  # those of them that found the buffer full
-    longs="generated",  # packets, in the slots that count
+    longs="total_born total_refused"  # packets, so far
+    " generated",  # packets, in the slots that count
 )
 QUEUE = record(
     "packets"

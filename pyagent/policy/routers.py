@@ -9,6 +9,8 @@ from pyagent.arrays import Array, Floats, Ints
 from pyagent.errors import RunError
 from pyagent.policy.answers import checked
 from pyagent.policy.base import Policy, overrides
+from pyagent.policy.cost_tables import CostTable, CostTables
+from pyagent.policy.forwarding import Forwarder
 from pyagent.policy.observation import Observation
 from pyagent.policy.records import OSPF
 from pyagent.policy.tables import Split, Table, hash_salts, pick_hops
@@ -38,26 +40,49 @@ class Router(Policy):
         """As `route`, for tasks that only fill a table, and so will load no queue."""
         return self.route(observation)
 
-    def table(self, observation: Observation) -> Table | None:
+    def table(self, observation: Observation) -> Table | CostTable | None:
         """The forwarding table in continuous timing. With None, probes fill it."""
         return None
 
 
 class TableRouter(Router):
-    """Fills a forwarding table. In slotted timing, each task's next hop is drawn from it."""
+    """Fills a forwarding table once in each control interval. Packets are forwarded by it."""
 
     def reset(self, seeds: Sequence[int]) -> None:
         self._salts = hash_salts(seeds)
+        self._forwarder = Forwarder(self.scenario, len(seeds))
+        self._next_tables = 0
 
-    def table(self, observation: Observation) -> Table:
+    def table(self, observation: Observation) -> Table | CostTable:
         """For the observation's first network. Answer the same object to keep it."""
         raise NotImplementedError
 
-    def route(self, observation: Observation) -> Array:
+    def tables(self, observation: Observation) -> Table | CostTables:
+        """For all of its networks. A Table's weights then begin with an axis for those."""
         nets = range(len(observation.ports))
         tables = [self.table(observation.of_network(net)) for net in nets]
-        weights = np.stack([checked_weights(table, self.network) for table in tables])
-        return self.draw(observation, weights, tables[0].split)
+        if costs := [table for table in tables if isinstance(table, CostTable)]:
+            if len(costs) < len(tables):
+                raise RunError(
+                    "the router gave a Table for one network and a CostTable for another"
+                )
+            return CostTables.of(costs, self.network)
+        weighted = [table for table in tables if not isinstance(table, CostTable)]
+        weights = np.stack([checked_weights(table, self.network) for table in weighted])
+        return Table(weights, weighted[0].split)
+
+    def only_table(self, observation: Observation) -> Table | CostTables:
+        """For continuous timing, which runs one network."""
+        table = self.table(observation)
+        return CostTables.of([table], self.network) if isinstance(table, CostTable) else table
+
+    def route(self, observation: Observation) -> Array:
+        if observation.slot >= self._next_tables:
+            self._next_tables = observation.slot + self.network.control_interval
+            self._in_force = self.tables(observation)
+        if isinstance(self._in_force, CostTables):
+            return self._forwarder.next_hops(observation, self._in_force)
+        return self.draw(observation, self._in_force.weights, self._in_force.split)
 
     def draw(self, observation: Observation, weights: Floats, split: Split) -> Ints:
         """`weights` is [net or 1, port, destination], or has a source before the port."""

@@ -32,6 +32,7 @@ def facts(scenario: Scenario) -> dict[str, Any]:
         "capacities_mbps": _span(network.rate[np.isfinite(network.rate)] * true_mbps),
         "delays_ms": _span(network.propagation * network.slot_seconds * 1e3),
         "control_delay": network.control_delay,
+        "control_interval": network.control_interval,
         "offered": float(pattern.sum()),
         "offered_mbps": float(pattern.sum()) * true_mbps,
         "left_out": list(scenario.script.left_out if scenario.script else ()),

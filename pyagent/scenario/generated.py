@@ -1,5 +1,6 @@
 """Random scenarios, on which graph-rl is trained and the heuristics are tuned. None is real."""
 
+from dataclasses import replace
 from itertools import permutations
 from typing import Any
 
@@ -10,14 +11,19 @@ from pyagent.arrays import Floats
 from pyagent.scenario.load import load_scenario
 from pyagent.scenario.model import Scenario
 
-SLOTS = 400
+WARMUP, SLOTS = 150, 400
+PERIODS = 8  # of a matrix that drifts
 
 
 def generated_scenario(seed: int) -> Scenario:
-    """One in eight has bursts on unlimited links; the others have packets on finite ones."""
+    """One in ten has bursts on unlimited links. Half of the rest are in continuous timing."""
     random = np.random.default_rng(seed)
-    written = _bursts(random) if random.random() < 1 / 8 else _backbone(random)
-    return load_scenario(written | {"run": {"slots": SLOTS}})
+    run = {"warmup": WARMUP, "slots": SLOTS}
+    if random.random() < 0.1:
+        return load_scenario(_bursts(random) | {"run": run})
+    timing = "continuous" if random.random() < 0.5 else "slotted"
+    scenario = load_scenario(_backbone(timing, random) | {"run": run | {"timing": timing}})
+    return _drifting(scenario, random) if random.random() < 0.15 else scenario
 
 
 def burst_scenario(seed: int) -> Scenario:
@@ -44,47 +50,88 @@ def random_graph(
     return {(a, b): float(lengths[a, b]) for a, b in graph.edges}
 
 
-def _backbone(random: np.random.Generator) -> dict[str, Any]:
-    routers = int(random.integers(8, 29))
+def _backbone(timing: str, random: np.random.Generator) -> dict[str, Any]:
+    routers = int(random.triangular(7, 10, 32))
+    has_tcp = timing == "continuous" and random.random() < 0.35
+    network, ends = _network(routers, timing, random)
+    if has_tcp:
+        network.pop("port_buffer", None)
+        network["buffer"] = f"{random.integers(30, 120)}ms"
+    sends, receives = random.lognormal(0, random.uniform(0.2, 1.2), (2, len(ends)))
+    spread, kept = random.uniform(0, 1.2), random.uniform(0.3, 1.4)
+    flows: list[dict[str, Any]] = [
+        {
+            "from": ends[a],
+            "to": ends[b],
+            "mean": sends[a] * receives[b] * random.lognormal(0, spread),
+        }
+        for a, b in permutations(range(len(ends)), 2)
+        if random.random() < kept or b == a + 1
+    ]
+    traffic: dict[str, Any] = {"flows": flows, "load": random.uniform(0.78, 0.98)}
+    if random.random() < 0.1:  # so that an overload does not end in collapse
+        traffic["load"] = random.uniform(1, 1.2)
+    if has_tcp:
+        traffic["tcp"] = {"mean_bytes": random.uniform(30_000, 120_000)}
+        traffic["load"] = random.uniform(0.55, 0.9)
+    elif random.random() < 0.2:
+        on = random.uniform(5, 50)
+        traffic["on_off"] = {"on": on, "off": on * random.uniform(1, 4)}
+        traffic["load"] = random.uniform(0.45, 0.85)
+    failures = {}
+    if random.random() < 0.2:
+        failures = {"every": 250, "lasting": 120}
+        traffic["load"] *= 0.75
+    return {"network": network, "traffic": traffic, "failures": failures}
+
+
+def _network(
+    routers: int, timing: str, random: np.random.Generator
+) -> tuple[dict[str, Any], list[int]]:
+    """Its keys, and the nodes that send and receive."""
     graph = random_graph(routers, random.uniform(2.3, 3.8), random)
-    base = int(random.choice([2, 3, 4, 4, 4, 5, 6, 8]))
+    reach = 0 if random.random() < 0.65 else random.uniform(5, 30)
+    base = int(random.choice([2, 4, 6, 8, 12] if reach else [2, 3, 4, 4, 4, 5, 6]))
     factors = [1] if random.random() < 0.6 else [0.25, 0.5, 1, 1, 1, 2.5]
-    reach = 0 if random.random() < 0.6 else random.uniform(5, 30)
     links = [
         {
-            "between": list(ends),
+            "between": list(pair),
             "capacity": max(1, round(base * float(random.choice(factors)))),
             "delay": max(1, round(reach * length)),
         }
-        for ends, length in graph.items()
+        for pair, length in graph.items()
     ]
-    buffer = (
-        int(base * random.uniform(8, 24))
-        if random.random() < 0.6
-        else f"{random.integers(4, 21)}ms"
-    )
-    control_delay = 0 if random.random() < 0.55 else int(random.integers(1, 11))
-
-    sends, receives = random.lognormal(0, random.uniform(0.2, 1.2), (2, routers))
-    spread, kept = random.uniform(0, 1.2), random.uniform(0.3, 1.4)
-    flows = [
-        {"from": a, "to": b, "mean": float(sends[a] * receives[b] * random.lognormal(0, spread))}
-        for a, b in permutations(range(routers), 2)
-        if random.random() < kept
-    ]
-    traffic: dict[str, Any] = {"flows": flows, "load": random.uniform(0.7, 1.0)}
-    failures = {}
-    if random.random() < 0.25:
-        on = random.uniform(5, 50)
-        traffic |= {
-            "on_off": {"on": on, "off": on * random.uniform(1, 4)},
-            "load": random.uniform(0.45, 0.85),
+    network: dict[str, Any] = {"links": links}
+    buffer = random.random()
+    if buffer < 0.5:
+        network["buffer"] = int(base * random.uniform(8, 24))
+    elif buffer < 0.8:
+        network["buffer"] = f"{random.integers(4, 21) * (1 + int(reach // 10))}ms"
+    else:
+        network["port_buffer"] = int(base * random.uniform(3, 25))
+    if random.random() < (0.85 if reach or timing == "continuous" else 0.2):
+        network["control_delay"] = int(random.integers(1, 16) + reach / 4)
+        network["control_interval"] = int(random.choice([1, 1, 1, 1, 2, 4, 8]))
+    if random.random() > 0.15:
+        return network, list(range(routers))
+    hosts = list(range(routers, routers + int(random.integers(3, 9))))
+    for host in hosts:
+        access = {
+            "between": [host, int(random.integers(routers))],
+            "capacity": 6 * base,
+            "delay": 1,
         }
-    if random.random() < 0.25:
-        failures = {"every": 250, "lasting": 120}
-        traffic["load"] *= 0.75
-    network = {"links": links, "buffer": buffer, "control_delay": control_delay}
-    return {"network": network, "traffic": traffic, "failures": failures}
+        links.append(access)
+    return network | {"hosts": hosts}, hosts
+
+
+def _drifting(scenario: Scenario, random: np.random.Generator) -> Scenario:
+    """Each source's and each destination's share of the traffic takes a random walk."""
+    traffic = scenario.traffic
+    walks = np.exp(random.normal(0, 0.1, (2, PERIODS, scenario.network.routers)).cumsum(axis=1))
+    means = traffic.means * walks[0][:, traffic.source] * walks[1][:, traffic.destination]
+    means *= 0.85 * traffic.offered / means.sum(axis=1, keepdims=True)
+    return replace(scenario, traffic=replace(traffic, means=means))
 
 
 def _bursts(random: np.random.Generator) -> dict[str, Any]:

@@ -95,7 +95,9 @@ def resolve_network(
         assumed.add(what, "FIFO in place of stock queue discs")
     timed = any(delay.physical for port in stated_delays for delay in port)
     return replace(
-        network, control_delay=_control_delay(table.control_delay, network, timed, assumed)
+        network,
+        control_delay=_control_delay(table.control_delay, network, timed, assumed),
+        control_interval=_control_interval(table.control_interval, slot),
     )
 
 
@@ -217,6 +219,16 @@ def _delays(
     what = f"neither delay nor distance {given}, so {usual:.3g} slots"
     assumed.add_for(what, lacking, len(labels), f"made-up delay, {usual * slot * 1e3:.3g} ms")
     return np.array([usual if delay is None else delay for delay in slots], float)
+
+
+def _control_interval(stated: Amount | None, slot: float) -> int:
+    if stated is None:
+        return 1
+    slots = units.in_slots(stated, slot)
+    if slots <= 0:
+        raise InputError("network.control_interval: must be more than 0")
+    limits.check("control_interval", slots, limits.MAX_DELAY)
+    return max(1, round(slots))
 
 
 def _control_delay(

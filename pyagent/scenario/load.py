@@ -46,6 +46,7 @@ def load_scenario(
     warmup: int | str | None = None,
     episodes: int | None = None,
     control_delay: int | str | None = None,
+    control_interval: int | str | None = None,
     tcp: str | None = None,
 ) -> Scenario:
     """Resolve a name, a file, a networkx graph, or a dict with a scenario file's keys.
@@ -57,6 +58,7 @@ def load_scenario(
     overrides: dict[str, dict[str, Any]] = {
         "network": {
             "control_delay": control_delay,
+            "control_interval": control_interval,
             "capacity_unit": capacity_unit,
             "delay_unit": delay_unit,
         },

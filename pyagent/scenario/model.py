@@ -50,6 +50,8 @@ class Network:
     """The factor by which speeds, traffic and buffers were shrunk."""
     hop_limit: int = 255
     control_delay: int = 0
+    control_interval: int = 1
+    """Slots from one forwarding table to the next."""
     positions: Floats | None = None
     """[router, 2] for drawing; NaN where unknown."""
     rounded: bool = True
@@ -66,6 +68,11 @@ class Network:
     @property
     def links(self) -> int:
         return self.ports // 2
+
+    @property
+    def has_fresh_news(self) -> bool:
+        """Whether every router knows of all others in every slot, and at once."""
+        return self.control_delay == 0 and self.control_interval == 1
 
     @cached_property
     def capacity(self) -> Array:
@@ -138,12 +145,12 @@ def nearest(values: Floats) -> Floats:
 
 @dataclass(frozen=True)
 class Tcp:
-    share: float
+    share: float = 1.0
     """The part of each flow's mean that TCP transfers carry; the rest stays UDP."""
-    mean_bytes: float
-    shape: float
+    mean_bytes: float = 100_000
+    shape: float = 1.5
     """Of the Pareto distribution of sizes."""
-    congestion_control: str
+    congestion_control: str = "cubic"
 
 
 @dataclass(frozen=True, eq=False)
@@ -248,6 +255,8 @@ class Script:
     """A digest of the nodes and links that were found in it."""
     left_out: tuple[str, ...] = ()
     """What stays with the script's own routing."""
+    tcp_share: float = 0.0
+    """Of its packets that carry data."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -283,6 +292,11 @@ class Scenario:
     @property
     def traffic_slots(self) -> int:
         return self.warmup + self.slots
+
+    @property
+    def is_mostly_tcp(self) -> bool:
+        tcp = self.traffic.tcp
+        return (tcp.share if tcp else self.script.tcp_share if self.script else 0) >= 0.5
 
     @property
     def transit(self) -> Floats:

@@ -149,6 +149,7 @@ class NetworkTable(Table):
     rounded: bool = True
     hop_limit: int = Field(255, ge=1, le=255)
     control_delay: Span | None = None
+    control_interval: Span | None = None
 
     @model_validator(mode="after")
     def _links_or_source(self) -> "NetworkTable":

@@ -5,7 +5,7 @@ from pathlib import Path
 
 from pyagent.errors import InputError, unknown
 from pyagent.scenario.model import Scenario
-from pyagent.sim.mock.simulator import Mock
+from pyagent.sim.mock.simulator import mock_for
 from pyagent.sim.simulator import Simulator
 
 BACKENDS = ("ns3", "mock")
@@ -18,7 +18,7 @@ def open_simulator(
     if backend not in BACKENDS:
         raise InputError(unknown("backend", backend, BACKENDS))
     if backend == "mock":
-        return Mock(scenario)
+        return mock_for(scenario)
     if scenario.script:
         from pyagent.sim.ns3.attached import AttachedScript
 

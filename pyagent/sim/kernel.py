@@ -190,12 +190,13 @@ def _new_task(state: State, birth: Any) -> Any:
         clock.handles += 1
     task = state.tasks[handle]
     task.birth, task.net, task.source = birth.slot, birth.net, birth.source
-    task.destination, task.size = birth.destination, birth.size
+    task.destination, task.size, task.flowlet = birth.destination, birth.size, birth.flowlet
     task.handle, task.router, task.hops, task.input = handle, task.source, 0, 0
     task.number = state.numbers[task.net]
     state.numbers[task.net] += 1
     router = state.routers[task.net, task.source]
     router.born += task.size
+    router.total_born += task.size
     if clock.slot >= clock.count_from:
         router.generated += task.size
     return task
@@ -211,6 +212,7 @@ def _admit(state: State, task: Any) -> None:
         _finish(state, task, HOP_LIMIT)
     elif router.used + task.size > router.buffer:
         router.refused += task.size
+        router.total_refused += task.size
         _finish(state, task, BUFFER_FULL)
     else:
         router.used += task.size
@@ -227,6 +229,7 @@ def _finish(state: State, task: Any, fate: int) -> None:
     event.net, event.number, event.handle = task.net, task.number, task.handle
     event.source, event.destination, event.size = task.source, task.destination, task.size
     event.birth, event.hops, event.router = task.birth, task.hops, task.router
+    event.flowlet = task.flowlet
     event.slot, event.fate, event.latency = clock.slot, fate, clock.slot - task.birth
     state.due[task.handle] = GONE
     if fate != DELIVERED:
@@ -248,6 +251,7 @@ def _enqueue(state: State, task: Any, hop: int) -> None:
     elif task.size > port.buffer - port.backlog:
         fate = BUFFER_FULL
         router.refused += task.size
+        router.total_refused += task.size
     if fate != NONE:
         router.used -= task.size
         _finish(state, task, fate)
@@ -284,6 +288,7 @@ def _has_next_task(state: State, port: Any) -> bool:
         task.unsent -= packets
         port.backlog -= packets
         port.sent += packets
+        port.total_sent += packets
         port.room -= packets
         state.routers[task.net, task.router].used -= packets
         if clock.count_from <= clock.slot < clock.count_until:

@@ -76,8 +76,9 @@ class Simulator(ABC):
         self._convergences = 0
         self._convergences_due: deque[tuple[int, int]] = deque()
         self._history: deque[tuple[int, Records, Records]] = deque()
-        if self.network.control_delay:
-            self._remember(-1)
+        self._next_news = 0
+        if not self.network.has_fresh_news:
+            self._remember(-self.network.control_interval)
 
     def _expect_convergence(self, change: int, net: int) -> None:
         """A link changes in this slot. Changes must be told in order."""
@@ -97,16 +98,23 @@ class Simulator(ABC):
         ports, routers, _ = self._views
         self._history.append((slot, frozen(ports), frozen(routers)))
 
+    def _news(self, slot: int) -> tuple[Records, Records]:
+        """Routers report once in each control interval. A report takes the control delay."""
+        network = self.network
+        if slot >= self._next_news:
+            self._next_news = slot + network.control_interval
+            self._remember(slot)
+            # A slot that was skipped, as no packet moved in it, looked like the next one.
+            while self._history[0][0] <= slot - network.control_delay - network.control_interval:
+                self._history.popleft()
+        return self._history[0][1:]
+
     def _observe(self, slot: int, tasks: Records, finished: Records) -> None:
         """`tasks` and `finished` become read-only."""
         ports, routers, converged_up = self._views
         known = ports, routers
         if self._history:
-            self._remember(slot)
-            # A slot that was skipped, as no packet moved in it, looked like the next one.
-            while self._history[0][0] < slot - self.network.control_delay:
-                self._history.popleft()
-            known = self._history[0][1:]
+            known = self._news(slot)
         tasks.setflags(write=False)
         finished.setflags(write=False)
         ospf = converged_up, self._convergences

@@ -12,7 +12,7 @@ CLOCK = record(
     longs="slot live free handles waiting finished contested started next_birth next_change"
     " count_from count_until hop_limit"
 )
-BIRTH = record("slot net source destination size")
+BIRTH = record("slot net source destination size flowlet")
 CHANGE = record("slot net link up")
 
 

@@ -58,7 +58,7 @@ Controller::GetTypeId()
 Controller::Controller(const NodeContainer& first)
     : m_map(first),
       m_ledger(CreateObject<Ledger>(m_map, m_clock)),
-      m_forwarding(m_map, m_clock, *m_ledger),
+      m_forwarding(m_map, m_clock, *m_ledger, m_properties),
       m_isChosen(m_map.routers.size(), true),
       m_discs(m_map.ports.size()),
       m_isUp(m_map.ports.size() / 2, true)
@@ -330,6 +330,9 @@ Controller::ActionSpace(size_t routers, size_t ports)
     return {SpaceOf<TableRow>("table", 1),
             SpaceOf<int32_t>("cells", ports * routers),
             SpaceOf<double>("weights", ports * routers),
+            SpaceOf<int32_t>("onward_ports", ports),
+            SpaceOf<double>("onward", ports * routers),
+            SpaceOf<TermsRow>("terms", ports),
             SpaceOf<int32_t>("discipline", 1),
             SpaceOf<PriorityRow>("priorities", ports * routers),
             SpaceOf<int32_t>("list_queues", 1),

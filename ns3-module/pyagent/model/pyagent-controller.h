@@ -54,6 +54,7 @@ class Controller : public Object
     NetworkMap m_map;
     SlotClock m_clock;
     Ptr<Ledger> m_ledger;
+    std::vector<PropertiesRow> m_properties;
     Forwarding m_forwarding;
     Agent m_agent;
     Time m_warmup;
@@ -61,7 +62,6 @@ class Controller : public Object
     std::vector<Ptr<PortQueueDisc>> m_discs;
     std::vector<bool> m_isUp; //!< by link
     std::vector<LinkChangeRow> m_linkChanges;
-    std::vector<PropertiesRow> m_properties;
     int64_t m_nextExchange = 0; //!< a slot
     int64_t m_nextReading = 0;  //!< of the properties
     bool m_listsQueues = false;

@@ -40,11 +40,16 @@ TcpPorts(const Ipv4Header& header, const Packet* packet)
 
 } // namespace
 
-Forwarding::Forwarding(NetworkMap& map, SlotClock& clock, Ledger& ledger)
+Forwarding::Forwarding(NetworkMap& map,
+                       SlotClock& clock,
+                       Ledger& ledger,
+                       const std::vector<PropertiesRow>& properties)
     : m_map(map),
       m_clock(clock),
       m_ledger(ledger),
-      m_table(map)
+      m_properties(properties),
+      m_table(map),
+      m_costs(map, clock, ledger, properties)
 {
 }
 
@@ -66,6 +71,7 @@ Forwarding::Act(Fields& action)
         m_table.Clear(settings->bySource);
     }
     m_table.Update(action.Take<int32_t>("cells"), action.Take<double>("weights"));
+    m_costs.Update(action);
 }
 
 bool
@@ -87,9 +93,10 @@ Forwarding::Route(int32_t router,
                   int32_t destination,
                   const Ipv4Header& header,
                   const Packet* packet,
-                  bool isAtSource)
+                  int32_t interface)
 {
     m_clock.Notice();
+    const bool isAtSource = interface == NONE;
     const int32_t sender = isAtSource ? router : m_map.RouterAt(header.GetSource());
     Choice choice{sender == NONE ? router : sender, destination, std::nullopt, nullptr};
     const uint64_t pair = (uint64_t(choice.source) << 16) + destination;
@@ -115,18 +122,24 @@ Forwarding::Route(int32_t router,
         choice.path = journey->path;
     }
 
-    const int32_t port = NextPort(router, choice);
+    const Ints& portOf = m_map.routers[router].portOfInterface;
+    const int32_t back = IsIndex(interface, portOf.size()) ? portOf[interface] : NONE;
+    const int32_t port = NextPort(router, back, choice);
     if (port == NONE)
     {
         return nullptr;
     }
     // From the middle of a segment, a second choice names the node that the frame is for.
     const bool isDirect = m_map.ports[port ^ 1].sends;
-    const int32_t last = isDirect ? port ^ 1 : NextPort(m_map.ports[port].target, choice);
+    const int32_t last = isDirect ? port ^ 1 : NextPort(m_map.ports[port].target, port ^ 1, choice);
     if (last == NONE || (!isDirect && last == (port ^ 1)) ||
         m_map.ports[last].interface->GetNAddresses() == 0)
     {
         return nullptr;
+    }
+    if (m_settings->hasCosts && packet)
+    {
+        m_costs.NoteGiven(port, header.GetSerializedSize() + packet->GetSize());
     }
     auto route = Create<Ipv4Route>();
     route->SetDestination(header.GetDestination());
@@ -136,14 +149,24 @@ Forwarding::Route(int32_t router,
 }
 
 int32_t
-Forwarding::NextPort(int32_t router, const Choice& choice)
+Forwarding::NextPort(int32_t router, int32_t back, const Choice& choice)
 {
     for (size_t at = 0; choice.path && at < choice.path->size(); ++at)
     {
-        if (const int32_t port = (*choice.path)[at]; m_map.ports[port].origin == router)
+        const int32_t port = (*choice.path)[at];
+        if (m_map.ports[port].origin == router && (!m_settings->hasCosts || m_map.IsUp(port)))
         {
             return port;
         }
+    }
+    if (m_settings->hasCosts)
+    {
+        const int32_t port = m_costs.Pick(router, choice.destination, back);
+        if (choice.path && port != NONE)
+        {
+            Extend(*choice.path, port);
+        }
+        return port;
     }
     // The salt keeps one router's choice from deciding the next one's.
     const uint64_t salt = (uint64_t(m_settings->salt) << 16) + router;
@@ -151,47 +174,71 @@ Forwarding::NextPort(int32_t router, const Choice& choice)
     return m_table.Pick(router, choice.source, choice.destination, draw);
 }
 
+void
+Forwarding::Extend(Ints& path, int32_t port) const
+{
+    // The next router forgets any earlier choice, so that no loop is ever kept.
+    const auto isReplaced = [this, port](int32_t earlier) {
+        const int32_t origin = m_map.ports[earlier].origin;
+        return origin == m_map.ports[port].origin || origin == m_map.ports[port].target;
+    };
+    path.erase(std::remove_if(path.begin(), path.end(), isReplaced), path.end());
+    path.push_back(port);
+}
+
 Path
 Forwarding::FollowFlowlet(uint64_t connection, int32_t router, const Choice& choice)
 {
-    const Time now = Simulator::Now();
     if (m_flowlets.size() > m_flowletsBeforeSweep)
     {
         for (auto entry = m_flowlets.begin(); entry != m_flowlets.end();)
         {
-            const bool isOver = now - entry->second.lastSent > entry->second.gap;
-            entry = isOver ? m_flowlets.erase(entry) : std::next(entry);
+            entry = HasPaused(entry->second) ? m_flowlets.erase(entry) : std::next(entry);
         }
         m_flowletsBeforeSweep = std::max(m_flowletsBeforeSweep, 2 * m_flowlets.size());
     }
     Flowlet& flowlet = m_flowlets[connection];
-    if (!flowlet.path || now - flowlet.lastSent > flowlet.gap)
+    if (HasPaused(flowlet))
     {
-        Renew(flowlet, router, choice);
+        // By costs, each router chooses as the flowlet's first packet reaches it.
+        flowlet.path = m_settings->hasCosts ? std::make_shared<Ints>() : DrawPath(router, choice);
     }
-    flowlet.lastSent = now;
+    flowlet.lastSent = Simulator::Now();
     return flowlet.path;
 }
 
-void
-Forwarding::Renew(Flowlet& flowlet, int32_t router, const Choice& choice)
+bool
+Forwarding::HasPaused(const Flowlet& flowlet) const
+{
+    if (!flowlet.path)
+    {
+        return true;
+    }
+    double seconds = 0;
+    for (const int32_t port : *flowlet.path)
+    {
+        seconds += m_properties[port].delaySeconds;
+    }
+    return m_clock.InSlots(Simulator::Now() - flowlet.lastSent) >
+           1 + seconds / m_clock.GetSeconds();
+}
+
+Path
+Forwarding::DrawPath(int32_t router, const Choice& choice)
 {
     // The whole path comes from one table: hops kept from different tables could form a loop.
-    Ints path;
-    flowlet.path = nullptr;
-    flowlet.gap = m_clock.length;
+    Path path = std::make_shared<Ints>();
     while (router != choice.destination)
     {
         const int32_t port = m_table.Pick(router, choice.source, choice.destination, Draw());
-        if (port == NONE || path.size() >= m_map.routers.size())
+        if (port == NONE || path->size() >= m_map.routers.size())
         {
-            return;
+            return nullptr;
         }
-        path.push_back(port);
-        flowlet.gap += m_map.ports[port].GetDelay();
+        path->push_back(port);
         router = m_map.ports[port].target;
     }
-    flowlet.path = std::make_shared<const Ints>(std::move(path));
+    return path;
 }
 
 double

@@ -1,7 +1,7 @@
 #pragma once
 
+#include "pyagent-cost-table.h"
 #include "pyagent-forwarding-table.h"
-#include "pyagent-ledger.h"
 
 #include "ns3/ipv4-route.h"
 
@@ -12,9 +12,13 @@ namespace ns3::pyagent
 class Forwarding
 {
   public:
-    Forwarding(NetworkMap& map, SlotClock& clock, Ledger& ledger);
+    /** \param properties as for CostTable */
+    Forwarding(NetworkMap& map,
+               SlotClock& clock,
+               Ledger& ledger,
+               const std::vector<PropertiesRow>& properties);
 
-    /** Carry out an action's `table`, `cells` and `weights`. */
+    /** Carry out an action's `table`, and its changes to weights or costs. */
     void Act(Fields& action);
     /** Whether the agent has set a table. */
     bool IsActive() const;
@@ -22,20 +26,20 @@ class Forwarding
     int32_t DestinationFrom(int32_t router, Ipv4Address address) const;
     /**
      * \param packet its transport header and payload, or null if a socket only asks for a route
+     * \param interface that it came in by; NONE at its source
      * \return null if the table has no next hop
      */
     Ptr<Ipv4Route> Route(int32_t router,
                          int32_t destination,
                          const Ipv4Header& header,
                          const Packet* packet,
-                         bool isAtSource);
+                         int32_t interface);
 
   private:
     /** One direction of a connection keeps its path while its packets follow each other closely. */
     struct Flowlet
     {
         Path path;
-        Time gap;
         Time lastSent;
     };
 
@@ -47,15 +51,20 @@ class Forwarding
         Path path;                    //!< if it has one
     };
 
-    int32_t NextPort(int32_t router, const Choice& choice);
+    /** \param back as for CostTable::Pick */
+    int32_t NextPort(int32_t router, int32_t back, const Choice& choice);
+    void Extend(Ints& path, int32_t port) const;
     Path FollowFlowlet(uint64_t connection, int32_t router, const Choice& choice);
-    void Renew(Flowlet& flowlet, int32_t router, const Choice& choice);
+    bool HasPaused(const Flowlet& flowlet) const;
+    Path DrawPath(int32_t router, const Choice& choice);
     double Draw();
 
     NetworkMap& m_map;
     SlotClock& m_clock;
     Ledger& m_ledger;
+    const std::vector<PropertiesRow>& m_properties;
     ForwardingTable m_table;
+    CostTable m_costs;
     std::optional<TableRow> m_settings;
     uint64_t m_draws = 0;
     std::unordered_map<uint64_t, Flowlet> m_flowlets;

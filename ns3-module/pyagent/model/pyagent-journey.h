@@ -13,8 +13,8 @@
 namespace ns3::pyagent
 {
 
-/** Ports, in order. */
-using Path = std::shared_ptr<const Ints>;
+/** The port that a flowlet takes at each router that has chosen one for it. */
+using Path = std::shared_ptr<Ints>;
 
 /** What is known of a unicast packet in the network. Its JourneyTag leads to it. */
 struct Journey

@@ -83,6 +83,7 @@ Ledger::NoteTransmissionBegin(int32_t port, const Packet& frame)
 {
     m_clock.Notice();
     m_activities[port].since = Simulator::Now();
+    m_activities[port].lastFrame = {*m_activities[port].since, frame.GetSize()};
     if (Journey* journey = Find(frame))
     {
         journey->isQueued = false;
@@ -108,6 +109,12 @@ Ledger::AddSendingTime(Activity& activity)
         activity.counted += Max(Time(0), Min(now, countUntil) - Max(*activity.since, countFrom));
         activity.since = now;
     }
+}
+
+std::pair<Time, uint32_t>
+Ledger::GetLastFrame(int32_t port) const
+{
+    return m_activities[port].lastFrame;
 }
 
 Journey*
@@ -145,14 +152,14 @@ Ledger::NoteSending(const Ipv4L3Protocol& ipv4,
     journey.carriesData = CarriesData(header, *packet);
     if (journey.carriesData)
     {
-        NoteBirth(journey, header.GetSerializedSize() + packet->GetSize());
+        NoteBirth(journey, header, header.GetSerializedSize() + packet->GetSize());
     }
     m_sentTrace(journey, header, *packet);
     NoteLeaving(journey, ipv4, router, interface);
 }
 
 void
-Ledger::NoteBirth(const Journey& journey, uint32_t bytes)
+Ledger::NoteBirth(const Journey& journey, const Ipv4Header& header, uint32_t bytes)
 {
     ++m_inFlight;
     ++m_routers[journey.source].born;
@@ -161,16 +168,13 @@ Ledger::NoteBirth(const Journey& journey, uint32_t bytes)
     m_ending.firstSlot = m_ending.firstSlot == NONE ? m_ending.lastSlot : m_ending.firstSlot;
     if (reportsBirths)
     {
-        const BirthsRow first{1.0 * journey.source,
-                              1.0 * journey.destination,
-                              0,
-                              0,
-                              m_ending.lastSlot,
-                              0};
+        const BirthsRow
+            first{1.0 * journey.source, 1.0 * journey.destination, 0, 0, m_ending.lastSlot, 0, 0};
         const int64_t pair = int64_t{journey.source} << 32 | journey.destination;
         BirthsRow& row = m_births.try_emplace(pair, first).first->second;
         ++row.packets;
         row.bytes += bytes;
+        row.tcpPackets += header.GetProtocol() == TcpL4Protocol::PROT_NUMBER;
         row.lastSlot = m_ending.lastSlot;
     }
 }

@@ -43,6 +43,8 @@ class Ledger : public Object
     void NoteTransmissionBegin(int32_t port, const Packet& frame);
     void NoteTransmissionEnd(int32_t port);
 
+    /** When a port began to send its latest frame, and that frame's bytes. */
+    std::pair<Time, uint32_t> GetLastFrame(int32_t port) const;
     Journey* Find(const Packet& packet);
     /** End the journeys of all packets that wait for this link, or are crossing it. */
     void DropAllOn(int32_t link);
@@ -65,11 +67,12 @@ class Ledger : public Object
     struct Activity
     {
         std::optional<Time> since; //!< while it sends
+        std::pair<Time, uint32_t> lastFrame;
         Time unreported;
         Time counted;
     };
 
-    void NoteBirth(const Journey& journey, uint32_t bytes);
+    void NoteBirth(const Journey& journey, const Ipv4Header& header, uint32_t bytes);
     void NoteLeaving(Journey& journey,
                      const Ipv4L3Protocol& ipv4,
                      int32_t router,

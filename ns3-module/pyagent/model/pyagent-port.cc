@@ -89,6 +89,12 @@ Port::GetBacklog() const
     return sends ? m_deviceQueue->GetNPackets() + (m_disc ? m_disc->GetNPackets() : 0) : 0;
 }
 
+uint32_t
+Port::GetBytes() const
+{
+    return sends ? m_deviceQueue->GetNBytes() + (m_disc ? m_disc->GetNBytes() : 0) : 0;
+}
+
 Time
 Port::GetDelay() const
 {

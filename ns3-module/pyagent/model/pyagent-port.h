@@ -29,6 +29,7 @@ class Port
     void SetQueueDisc(Ptr<QueueDisc> disc);
     /** Packets in the queue disc and in the device's own queue. */
     int32_t GetBacklog() const;
+    uint32_t GetBytes() const;
     Time GetDelay() const;
     PropertiesRow ReadProperties(int32_t number) const;
 

@@ -38,7 +38,7 @@ AgentRouting::RouteOutput(Ptr<Packet> packet,
     {
         return m_native->RouteOutput(packet, header, device, error);
     }
-    auto route = m_forwarding.Route(m_router, destination, header, PeekPointer(packet), true);
+    auto route = m_forwarding.Route(m_router, destination, header, PeekPointer(packet), NONE);
     if (!route)
     {
         // It is dropped by way of the loopback, so that ns-3's traces see it sent and lost.
@@ -90,7 +90,7 @@ AgentRouting::RouteInput(Ptr<const Packet> packet,
     const Ptr<Ipv4Route> route =
         isFromLoopback
             ? nullptr
-            : m_forwarding.Route(m_router, destination, header, PeekPointer(packet), false);
+            : m_forwarding.Route(m_router, destination, header, PeekPointer(packet), interface);
     if (!route)
     {
         NS_LOG_LOGIC("router " << m_router << " has no route to " << header.GetDestination());

@@ -51,6 +51,13 @@ class SlotClock
         return time.GetDouble() / length.GetDouble();
     }
 
+    double GetSeconds() const
+    {
+        // Time::GetSeconds divides 128-bit numbers, which is slow for each packet.
+        static const double STEPS_A_SECOND = Seconds(1).GetDouble();
+        return length.GetDouble() / STEPS_A_SECOND;
+    }
+
     Time length;
     bool isDriven = false; //!< whether the owner calls Advance itself, at the start of each slot
     std::function<void()> onNewSlot;

@@ -118,6 +118,7 @@ struct BirthsRow
     double bytes; //!< with their IPv4 headers
     double firstSlot;
     double lastSlot;
+    double tcpPackets;
 };
 
 struct LinkChangeRow
@@ -141,6 +142,17 @@ struct TableRow
     int32_t bySource;
     int32_t split;
     int32_t salt;
+    int32_t hasCosts; //!< and not weights
+};
+
+/** What a router adds to a port's cost onward. Python's CostTable defines them. */
+struct TermsRow
+{
+    double backlog;
+    double wait;
+    double recent;
+    double memory;
+    double uTurn;
 };
 
 struct PriorityRow

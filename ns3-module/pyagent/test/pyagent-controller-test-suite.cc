@@ -147,7 +147,7 @@ class TableTest : public TriangleTest
         // To router 5, which is node 4: by way of nodes 1 and 2, and then the segment.
         constexpr int32_t ROUTERS = 6;
         Fields action;
-        action.Put<TableRow>("table", {{0, FLOWLET, 1}});
+        action.Put<TableRow>("table", {{0, FLOWLET, 1, 0}});
         for (int32_t port : {0, 2, 6, 11})
         {
             action.ints["cells"].push_back(port * ROUTERS + 5);

@@ -10,8 +10,9 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from pyagent.arrays import Floats, Ints, Records
-from pyagent.baselines.shortest import FAR, find_distances
+from pyagent.baselines.shortest import find_distances
 from pyagent.jit import inline
+from pyagent.policy.cost_tables import FAR
 from pyagent.policy.ports import leads_on
 from pyagent.policy.records import NONE
 

@@ -17,11 +17,12 @@ from pyagent.agents.ding import port_state
 from pyagent.agents.ding.port_state import FEATURES, PORT_FEATURES, UNKNOWN, View
 from pyagent.agents.ding.recipe import DingRecipe
 from pyagent.arrays import Floats, Ints, Records
-from pyagent.baselines.link_costs import by_network
-from pyagent.baselines.shortest import FAR, distance_table, find_distances
+from pyagent.baselines.shortest import distance_table, find_distances
 from pyagent.jit import inline, kernel
 from pyagent.learning.forward import forward_to_one, initial_weights, parameter_count, workspace
 from pyagent.policy import Observation
+from pyagent.policy.cost_tables import FAR
+from pyagent.policy.observation import by_network
 from pyagent.policy.records import NO_ROUTE, NONE
 from pyagent.scenario.model import Scenario
 

@@ -7,9 +7,9 @@ from pyagent.agents.ding.port_state import View
 from pyagent.agents.ding.shared_network import PAIR_SCALE, Model, SharedNetworks, output
 from pyagent.arrays import Floats, Ints, Records
 from pyagent.baselines.link_costs import downhill_weights
-from pyagent.baselines.shortest import FAR
 from pyagent.jit import inline, kernel
 from pyagent.policy import Observation, Table
+from pyagent.policy.cost_tables import FAR
 from pyagent.policy.records import NONE, TASK
 
 SOFTNESS = 0.5  # a port whose output is this far below the best gets no share

@@ -1,22 +1,24 @@
-"""How graph-rl decides, with any weights."""
+"""How graph-rl fills its cost table, with any weights."""
 
 from collections.abc import Sequence
-from typing import Any, ClassVar
+from typing import Any, ClassVar, NamedTuple
 
 import numpy as np
 from pydantic import Field
 
-from pyagent.agents.graph_rl import assign, prices
-from pyagent.arrays import Floats, Ints
-from pyagent.baselines.link_costs import by_network, downhill_weights
-from pyagent.baselines.shortest import distance_table
+from pyagent.agents.graph_rl import history, prices
+from pyagent.arrays import Floats, Records
+from pyagent.baselines.onward import Onward, OnwardRouter, refresh
+from pyagent.jit import inline, kernel
 from pyagent.learning.forward import initial_weights, workspace
 from pyagent.learning.learner import Learner
 from pyagent.learning.recipe import Recipe
-from pyagent.policy import Observation, Table, TableRouter
+from pyagent.policy import Observation
+from pyagent.policy.cost_tables import FAR
 from pyagent.scenario.model import Scenario
+from pyagent.scenario.subdivided import subdivided
 
-SOFTNESS = 0.5
+PRICING_PACES = 10  # from one run of the network to the next
 
 
 class GraphRlRecipe(Recipe):
@@ -26,7 +28,7 @@ class GraphRlRecipe(Recipe):
     learning_rate: float = Field(0.003, gt=0, description="Adam's")
 
 
-class Planner(TableRouter, Learner):
+class Planner(OnwardRouter, Learner):
     recipes: ClassVar = {"fast": GraphRlRecipe(rounds=8, slots=400)}
     recipe: GraphRlRecipe
 
@@ -37,6 +39,14 @@ class Planner(TableRouter, Learner):
     def initialise(self, random: np.random.Generator) -> None:
         self.weights[:] = untrained_weights(random)
 
+    def stand_in(self, scenario: Scenario) -> Scenario:
+        return subdivided(scenario)
+
+    def playing(self, stand_in: Scenario) -> "Planner":
+        planner = Planner(stand_in, self.recipe)
+        planner.weights = self.weights
+        return planner
+
     def fits(self) -> dict[str, Any]:
         return {}
 
@@ -45,52 +55,106 @@ class Planner(TableRouter, Learner):
         return self.weights[None]
 
     def reset(self, seeds: Sequence[int]) -> None:
+        super().reset(seeds)
         network, nets = self.network, len(seeds)
-        self._plan = assign.Plan(
-            weights=self.batch_weights(nets),
-            sizes=prices.SIZES,
-            work=workspace(prices.SIZES),
-            control_delay=network.control_delay,
-            router_ports=network.router_ports,
-            target=network.target,
-            transit=self.scenario.transit.astype(np.float32),
-            costs=np.empty(network.ports, np.float32),
-            distance=distance_table(network),
-            load=np.zeros(network.ports, np.int32),
-            own=np.zeros(network.ports, np.float32),
-            waiting=np.zeros(network.ports, np.float32),
-            plain=np.zeros(network.degree.max(), np.float32),
-            staying=np.zeros(network.routers, np.float32),
-            booked=np.zeros((nets, assign.HORIZON, network.ports), np.int32),
-            coming=np.zeros((nets, assign.HORIZON, network.routers), np.int32),
-            port_averages=np.zeros((nets, network.ports, 5), np.float32),
-            router_averages=np.zeros((nets, network.routers, 4), np.float32),
-            prices=np.zeros((nets, network.ports, prices.PRICES), np.float32),
-            shared=np.zeros((nets, prices.SHARED), np.float32),
-            next_pricing=np.zeros(nets, np.int64),
+        self._pace = history.pace(
+            self.onward.unit, network.control_delay + network.control_interval
+        )
+        self._next_pricing = 0.0
+        self._pricing = prices.Pricing(
+            self.batch_weights(nets),
+            prices.SIZES,
+            workspace(prices.SIZES),
+            prices.fixed_features(self.scenario),
+            np.zeros((nets, network.ports, len(prices.START)), np.float32),
+            np.zeros((nets, network.ports, prices.MESSAGE), np.float32),
+            np.zeros((network.routers, 2, prices.MESSAGE), np.float32),
+        )
+        self._memory = _Memory(
+            self.scenario.transit.astype(np.float32),
+            self._pace * history.SPANS,
+            np.zeros((nets, network.ports), history.PORT_HISTORY),
+            np.zeros((nets, network.routers), history.ROUTER_HISTORY),
+            self._pricing.prices.view(prices.PRICES)[..., 0],
+            np.zeros(network.routers, np.float32),
         )
 
-    def route(self, observation: Observation) -> Ints:
-        tasks = observation.tasks
-        choices, hops = np.empty((len(tasks), 4), np.int32), np.empty(len(tasks), np.int32)
-        seen = observation.ports, observation.known_ports, observation.known_routers
-        assign.assign(
-            self._plan, observation.slot, tasks, by_network(observation), *seen, choices, hops
-        )
-        return hops
-
-    def table(self, observation: Observation) -> Table:
-        plan, network = self._plan, self.network
-        seen = observation.ports[0], observation.known_ports[0], observation.known_routers[0]
-        assign.own_costs(plan, observation.slot, *seen)
-        weights = np.empty((network.ports, network.routers), np.float32)
-        downhill_weights(
-            plan.router_ports, plan.target, plan.costs, plan.distance, SOFTNESS, weights
-        )
-        return Table(weights)
+    def update(self, observation: Observation, elapsed: int) -> None:
+        known = observation.known_ports, observation.known_routers
+        _remember(self._memory, observation.slot - self.network.control_delay, elapsed, *known)
+        if observation.slot >= self._next_pricing:
+            self._next_pricing = observation.slot + PRICING_PACES * self._pace
+            _reprice(self._pricing, self._memory, self.onward, observation.known_ports)
+        _fill(self._memory, self.onward, elapsed, observation.known_ports)
 
 
 def untrained_weights(random: np.random.Generator) -> Floats:
     """A random hidden layer and zero outputs, so that every price is at its start."""
     hidden = initial_weights(prices.SIZES[:2], 1, random)[0] * 1.5
     return np.concatenate([hidden, np.zeros(prices.PARAMETERS - len(hidden), np.float32)])
+
+
+class _Memory(NamedTuple):
+    transit: Floats
+    spans: Floats
+    ports: Records
+    """[net, port] PORT_HISTORY"""
+    routers: Records
+    """[net, router] ROUTER_HISTORY"""
+    prices: Records
+    """[net, port] PRICES"""
+    held: Floats
+    """[router] packets in its ports' queues."""
+
+
+@kernel
+def _remember(memory: _Memory, heard: int, elapsed: int, ports: Records, routers: Records) -> None:
+    rates = history.rates(memory.spans, elapsed, heard)
+    for net in range(len(ports)):
+        history.remember_ports(memory.ports[net], ports[net], rates, elapsed)
+        history.remember_routers(memory.routers[net], routers[net], rates, elapsed)
+
+
+@kernel
+def _reprice(pricing: prices.Pricing, memory: _Memory, onward: Onward, ports: Records) -> None:
+    unit = onward.unit
+    for net in range(len(ports)):
+        prices.reprice(pricing, net, unit, ports[net], memory.ports[net], memory.routers[net])
+        for index, price in enumerate(memory.prices[net]):
+            terms = onward.terms[net, index]
+            terms.backlog, terms.wait = price.backlog, price.wait
+            terms.recent, terms.memory = unit * price.recent, unit * price.memory
+            terms.u_turn, terms.crowding = unit * price.u_turn, unit * price.crowding
+            terms.booking, terms.spare, terms.clash = price.booking, price.spare, price.clash
+
+
+@kernel
+def _fill(memory: _Memory, onward: Onward, elapsed: int, ports: Records) -> None:
+    for net in range(len(ports)):
+        memory.held[:] = 0
+        for port in ports[net]:
+            memory.held[port.origin] += np.float32(port.backlog)
+        for index, port in enumerate(ports[net]):
+            price, born = memory.prices[net, index], memory.routers[net, port.target].born
+            occupied = price.holding * memory.held[port.target] + price.births * born
+            onward.terms[net, index].occupied = occupied
+            _set_costs(memory, np.float32(onward.unit), net, index, port, onward.costs[index])
+        refresh(onward, net, elapsed)
+
+
+@inline
+def _set_costs(
+    memory: _Memory, unit: np.float32, net: int, index: int, port: Any, costs: Any
+) -> None:
+    price, mean = memory.prices[net, index], memory.ports[net, index]
+    transit, capacity = memory.transit[index], np.float32(port.capacity)
+    queue, use = np.float32(port.backlog) / capacity, mean.fast_use * mean.fast_use
+    fill = memory.routers[net, port.origin].fast_fill ** 2
+    far = transit + price.far_queue * queue + price.far_fast_queue * mean.fast_queue
+    far += unit * (price.far + price.far_use * use + price.far_fill * fill)
+    near = transit + price.near_queue * queue + price.near_fast_queue * mean.fast_queue
+    near += unit * (price.far * price.near + price.near_use * use + price.near_fill * fill)
+    costs.far, costs.near = (far, near) if port.up else (FAR, FAR)
+    costs.own = transit + unit * price.far * price.own
+    costs.choice, costs.uphill = unit * price.choice, unit * price.uphill
+    costs.packets = mean.use * capacity

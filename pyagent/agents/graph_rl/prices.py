@@ -1,4 +1,4 @@
-"""The learned part: one small network turns each port's recent history into its prices.
+"""The learned part: one small network turns each port's history into its prices.
 
 It sees only ratios of what routers can count, so a network's size and numbering do not matter.
 """
@@ -9,132 +9,158 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from pyagent.arrays import Floats, Ints, Records
-from pyagent.baselines.shortest import FAR
 from pyagent.jit import inline
 from pyagent.learning.forward import forward, parameter_count
+from pyagent.scenario.model import Scenario
 
-REFRESH_SLOTS = 16
-FEATURES = 14
+# A port's prices with all weights zero. Each output of the network is the logarithm of a factor on
+# one of them. They are in mean link delays, but those for queues are for each slot's worth.
+START = {
+    # For a packet that is two hops or more from the port:
+    "far": 0.05,
+    "far_queue": 0.3,  # as last reported
+    "far_fast_queue": 0.3,  # and its fast average
+    "far_use": 0.1,  # for the square of the fast average
+    "far_fill": 0.3,  # for the square of its router's
+    # For one that is a hop away. `near` and `own` are factors on `far`.
+    "near": 1.0,
+    "near_queue": 0.3,
+    "near_fast_queue": 0.3,
+    "near_use": 0.1,
+    "near_fill": 0.3,
+    # For one at the port's own router. See COSTS and CostTable.
+    "own": 1.0,
+    "choice": 0.1,
+    "uphill": 0.1,
+    "backlog": 0.3,
+    "wait": 1.0,
+    "recent": 0.1,
+    "memory": 4.0,
+    "u_turn": 0.5,
+    "crowding": 4.0,
+    "booking": 1.0,
+    "spare": 0.6,
+    "clash": 0.3,
+    "holding": 1.0,  # the share of what the next router's ports hold that `occupied` allows for
+    "births": 1.0,  # and the slots of that router's own traffic
+}
+PRICES = np.dtype([(name, np.float32) for name in START])
+_START = np.array(list(START.values()), np.float32)
+# If a link looked much cheaper from near by than from afar, detours would look free, and feed on
+# the queues that they cause.
+_LARGEST_OUTPUTS = np.array([0.6 if name in ("near", "own") else 6 for name in START], np.float32)
+# A price's bias acts on every port, so it counts this many more times, and is learned sooner.
+_BIAS_GAIN = np.float32(2)
 
-# A port's prices, in slots. Each is the square of (the root of its start + the network's output).
-(
-    FAR_BASE,  # for a task that is still two hops or more away,
-    FAR_QUEUE,  # and for each slot of backlog,
-    FAR_FILL,  # and for the square of its router's fill
-    NEXT_BASE,  # for a task that is one hop away,
-    NEXT_KNEE,  # and, past this share of the capacity that is already booked,
-    NEXT_SLOPE,  # for each further slot's worth
-    OWN_BASE,  # for a task at the port's own router,
-    OWN_SHARE,  # and for each slot's worth before it,
-    OWN_MISS,  # and for not leaving in this slot,
-    OWN_WAIT,  # and for each whole slot of waiting
-    OWN_CLASH,  # and, if it waits, for each slot's worth that is booked for the next slot
-    NEXT_BIRTHS,  # the weight of the port's usual local traffic, beside the bookings
-    FAR_SPILL,  # for a distant task, if the port has any backlog at all
-) = range(13)
-_START = np.sqrt([0.05, 0.7, 0.3, 0.05, 0.5, 1.0, 0.05, 0.2, 0.3, 1.0, 0.3, 0.5, 0.1]).astype(
-    np.float32
-)
-PRICES = len(_START)
-
-# The same for all ports; these follow the network's weights.
-CROWD_KNEE, CROWD_SLOPE, OVERFLOW, BIRTH_WEIGHT, U_TURN = range(5)
-_SHARED_START = np.sqrt([0.7, 4.0, 6.0, 1.2, 0.5]).astype(np.float32)
-SHARED = len(_SHARED_START)
-
-SIZES = np.array([FEATURES, 16, PRICES])
-PARAMETERS = parameter_count(SIZES) + SHARED
-
-# Moving averages, over about 32 and 256 slots.
-USE, SLOW_USE, QUEUE, SLOW_QUEUE, LOCAL = range(5)
-"""LOCAL, the packets born at the router that take the port, is added to by assign.py."""
-FILL, BORN, DROPS, SLOW_DROPS = range(4)
-LOCAL_RATE = np.float32(1 / 64)
-_FAST, _SLOW = np.float32(1 / 32), np.float32(1 / 256)
+CHANGING_FEATURES, FIXED_FEATURES = 13, 8
+MESSAGE = 2
+"""Numbers that a port passes to its neighbours, and to itself, from one pricing to the next."""
+FEATURES = CHANGING_FEATURES + FIXED_FEATURES + 4 * MESSAGE
+SIZES = np.array([FEATURES, 16, len(START) + MESSAGE])
+PARAMETERS = parameter_count(SIZES)
 
 
-class Memory(NamedTuple):
-    """One network's."""
-
-    ports: Floats
-    """[port, average]"""
-    routers: Floats
+class Pricing(NamedTuple):
+    weights: Floats
+    """[net or 1, parameter]"""
+    sizes: Ints
+    work: Floats
+    fixed_features: Floats
+    """[port, feature]"""
     prices: Floats
-    """[port, price]"""
-    shared: Floats
+    """[net, port, price]"""
+    messages: Floats
+    """[net, port, number]"""
+    heard: Floats
+    """[router, out or in, number] the largest message of its ports, and of those into it."""
 
 
-@inline
-def remember(memory: Memory, slot: int, ports: Records, routers: Records) -> None:
-    # Until a window has filled, an average is over the slots so far.
-    fast = max(_FAST, np.float32(1 / (slot + 1)))
-    slow = max(_SLOW, np.float32(1 / (slot + 1)))
-    for index, port in enumerate(ports):
-        averages, per_packet = memory.ports[index], np.float32(1) / np.float32(port.capacity)
-        use, queue = np.float32(port.sent) * per_packet, np.float32(port.backlog) * per_packet
-        averages[LOCAL] *= 1 - LOCAL_RATE
-        averages[USE] += fast * (use - averages[USE])
-        averages[SLOW_USE] += slow * (use - averages[SLOW_USE])
-        averages[QUEUE] += fast * (queue - averages[QUEUE])
-        averages[SLOW_QUEUE] += slow * (queue - averages[SLOW_QUEUE])
-    for index, router in enumerate(routers):
-        averages, per_packet = memory.routers[index], np.float32(1) / np.float32(router.buffer)
-        drops = np.float32(router.refused) * per_packet
-        averages[FILL] += fast * (np.float32(router.used) * per_packet - averages[FILL])
-        averages[BORN] += fast * (np.float32(router.born) - averages[BORN])
-        averages[DROPS] += fast * (drops - averages[DROPS])
-        averages[SLOW_DROPS] += slow * (drops - averages[SLOW_DROPS])
+def fixed_features(scenario: Scenario) -> Floats:
+    """[port, feature]"""
+    network, transit = scenario.network, scenario.transit
+    unit, sending = transit.mean(), 1 / network.capacity
+    # The shortest wait: in slotted timing, a packet that cannot leave now waits a whole slot.
+    step = np.maximum(sending, scenario.timing == "slotted")
+    news_age = network.control_delay + network.control_interval - step.min()
+    columns = (
+        2 * np.sqrt(np.minimum(1, sending / unit)) - 1,
+        2 * np.sqrt(np.minimum(1, step / unit)) - 1,
+        _squash_all(transit / unit, 1) - 1,
+        _squash_all(network.capacity / np.median(network.capacity), 1) - 1,
+        _squash_all(np.full(network.ports, max(0, news_age) / unit), 3) - 1,
+        _squash_all(network.longest_queue * sending / unit, 8) - 1,
+        _squash_all(network.degree[network.origin] - 1, 2) - 1,
+        np.full(network.ports, 2.0 * scenario.is_mostly_tcp),
+    )
+    return np.column_stack(columns).astype(np.float32)
 
 
 @inline
 def reprice(
-    memory: Memory,
-    weights: Floats,
-    sizes: Ints,
-    work: Floats,
-    control_delay: int,
-    ports: Records,
-    routers: Records,
+    pricing: Pricing, net: int, unit: float, ports: Records, history: Records, routers: Records
 ) -> None:
-    inputs = work[0, :FEATURES]
+    """`history` and `routers` are PORT_HISTORY and ROUTER_HISTORY."""
+    weights, work = pricing.weights[net % len(pricing.weights)], pricing.work
+    inputs, messages, heard = work[0, :FEATURES], pricing.messages[net], pricing.heard
+    heard[:] = -1
     for index, port in enumerate(ports):
-        own, router = memory.ports[index], memory.routers[port.origin]
-        features = (
-            2 * own[USE] - 1,
-            2 * own[SLOW_USE] - 1,
-            2 * (own[USE] ** 2) ** 2,  # nearness to full use
-            2 * (own[SLOW_USE] ** 2) ** 2,
-            _squash(own[QUEUE], 1),
-            _squash(own[SLOW_QUEUE], 1),
-            2.0 * router[FILL],
-            _squash(router[DROPS], 0.005),
-            _squash(router[SLOW_DROPS], 0.002),
-            min(2, router[BORN] / port.capacity),
-            2 / math.sqrt(port.capacity) - 1,
-            _squash(port.delay - 1, 4),
-            _squash(control_delay, 2),
-            _squash(routers[port.origin].buffer / port.capacity, 12) - 1,
-        )
-        for at in range(FEATURES):
-            inputs[at] = features[at]
-        forward(weights, sizes, inputs, work)
-        for price in range(PRICES):
-            memory.prices[index, price] = (_START[price] + work[-1, price]) ** 2
-    for at in range(SHARED):
-        memory.shared[at] = (_SHARED_START[at] + 2 * weights[len(weights) - SHARED + at]) ** 2
+        for at in range(MESSAGE):
+            heard[port.origin, 0, at] = max(heard[port.origin, 0, at], messages[index, at])
+            heard[port.target, 1, at] = max(heard[port.target, 1, at], messages[index, at])
+    for index, port in enumerate(ports):
+        _describe(history[index], routers[port.origin], routers[port.target], port, unit, inputs)
+        for at in range(FIXED_FEATURES):
+            inputs[CHANGING_FEATURES + at] = pricing.fixed_features[index, at]
+        for at in range(MESSAGE):
+            first = CHANGING_FEATURES + FIXED_FEATURES + 4 * at
+            inputs[first] = messages[index, at]
+            inputs[first + 1] = heard[port.origin, 0, at]
+            inputs[first + 2] = heard[port.origin, 1, at]
+            inputs[first + 3] = heard[port.target, 0, at]
+        forward(weights, pricing.sizes, inputs, work)
+        prices, outputs = pricing.prices[net, index], work[-1]
+        for at in range(len(_START)):
+            outputs[at] += _BIAS_GAIN * weights[PARAMETERS - len(_START) - MESSAGE + at]
+        for at in range(len(_START)):
+            largest = _LARGEST_OUTPUTS[at]
+            prices[at] = _START[at] * _factor(max(-largest, min(largest, outputs[at])))
+        for at in range(MESSAGE):
+            output = outputs[len(_START) + at]
+            messages[index, at] = output / (1 + abs(output))
 
 
 @inline
-def far_cost(prices: Floats, transit: float, port: Any, router: Any) -> Any:
-    """What a port adds to a path that reaches it later."""
-    fill = np.float32(router.used) / np.float32(router.buffer)
-    queue = np.float32(port.backlog) / np.float32(port.capacity)
-    cost = transit + prices[FAR_BASE] + prices[FAR_QUEUE] * queue + prices[FAR_FILL] * fill * fill
-    cost += prices[FAR_SPILL] * np.float32(port.backlog > 0)
-    return cost if port.up else FAR
+def _factor(output: np.float32) -> np.float32:
+    """Close to exp(output), and several times as fast."""
+    root = np.float32(1) + output / np.float32(16)
+    for _ in range(4):
+        root *= root
+    return root
 
 
 @inline
-def _squash(value: float, middle: float) -> float:
+def _describe(own: Any, origin: Any, target: Any, port: Any, unit: float, inputs: Floats) -> None:
+    use, slow_use = min(1, own.use), min(1, own.slow_use)
+    inputs[0] = 2 * use - 1
+    inputs[1] = 2 * slow_use - 1
+    # An M/D/1 queue's length grows so.
+    inputs[2] = 2 * _squash(use / (1.01 - use), 12)
+    inputs[3] = 2 * _squash(slow_use / (1.01 - slow_use), 12)
+    inputs[4] = 2 * math.sqrt(_squash(own.queue / unit, 2))
+    inputs[5] = 2 * math.sqrt(_squash(own.slow_queue / unit, 2))
+    inputs[6] = _squash(own.queue * port.capacity, 4)
+    inputs[7] = 2 * origin.fill
+    inputs[8] = 2 * target.fill
+    inputs[9] = _squash(origin.drops * unit, 0.005)
+    inputs[10] = _squash(origin.slow_drops * unit, 0.002)
+    inputs[11] = _squash(target.drops * unit, 0.005)
+    inputs[12] = _squash(origin.born / port.capacity, 1)
+
+
+@inline
+def _squash(value: Any, middle: float) -> Any:
     """From 0 towards 2, through 1 at `middle`."""
     return 2 * value / (value + middle)
+
+
+_squash_all = getattr(_squash, "py_func", _squash)  # for arrays, which a kernel cannot make

@@ -9,6 +9,8 @@ from pyagent.scenario import paths
 from pyagent.scenario.model import NEVER, Scenario
 from pyagent.sim import kernel
 from pyagent.sim.mock.traffic import Sources
+from pyagent.sim.mock.transfers import Transfers
+from pyagent.sim.simulator import Ending
 from pyagent.sim.slotted import NO_BIRTHS, SlottedSimulator
 
 BATCH_CELLS = 2_000_000  # networks x ports x routers, which bounds the policies' tables
@@ -53,3 +55,29 @@ class Mock(SlottedSimulator):
     @cached_property
     def _intact_ospf(self) -> Ints:
         return paths.ospf_ports(self.network)
+
+
+class TcpStandIn(Mock):
+    """For training: all of the flows' traffic is transfers, which stop when the traffic does."""
+
+    def _start_episodes(self, seeds: Sequence[int]) -> None:
+        self._transfers = Transfers(self.scenario, self._least_delay, seeds)
+        super()._start_episodes(seeds)
+
+    def route(self, answer: object) -> None:
+        self._transfers.hear(self.observation.finished, self.observation.slot)
+        super().route(answer)
+
+    def _run_until(self, slot: int) -> None:
+        slot = int(self._clock["slot"]) + 1
+        is_sending = slot < self.scenario.traffic_slots
+        self._expect(self._transfers.births(slot) if is_sending else NO_BIRTHS)
+        kernel.advance(self.state, self._births, slot)
+
+    def ending(self) -> Ending:
+        return super().ending()._replace(transfers=self._transfers.records())
+
+
+def mock_for(scenario: Scenario) -> Mock:
+    """Only a stand-in for continuous timing can have TCP in slotted timing."""
+    return TcpStandIn(scenario) if scenario.traffic.tcp else Mock(scenario)

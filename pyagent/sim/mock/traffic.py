@@ -39,6 +39,9 @@ class Sources:
 
     def reset(self, seeds: Sequence[int]) -> None:
         traffic = self._scenario.traffic
+        # Evolution strategies give all their candidates one seed, which is then drawn once.
+        self._copies = len(seeds) if len(set(seeds)) == 1 else 1
+        seeds = seeds[:: self._copies]
         self._networks = len(seeds)
         self._randoms = (
             [generator(seed, Stream.TRAFFIC) for seed in seeds] if traffic.is_random else []
@@ -49,6 +52,12 @@ class Sources:
 
     def draw(self, start: int) -> tuple[Records, int]:
         """The births from slot `start` on, by slot, and the slot before which they are complete."""
+        births, end = self._draw(start)
+        if self._copies > 1:
+            births = _for_each_network(births, self._copies)
+        return births, end
+
+    def _draw(self, start: int) -> tuple[Records, int]:
         scenario = self._scenario
         traffic, slots, warmup = scenario.traffic, scenario.slots, scenario.warmup
         periods = len(traffic.means)
@@ -61,13 +70,13 @@ class Sources:
             parts.append(self._draw_flows(period, start, end))
         if len(parts) == 1 and self._networks == 1:
             return parts[0], end
-        births = joined([np.empty(0, BIRTH), *parts])
+        births = joined([np.zeros(0, BIRTH), *parts])
         return births.take(
             np.argsort((births["slot"] - start).astype(np.int16), kind="stable")
         ), end
 
     def _in_each_network(self, arrivals: Ints) -> Records:
-        births = np.empty((self._networks, len(arrivals)), BIRTH)
+        births = np.zeros((self._networks, len(arrivals)), BIRTH)
         births["slot"], births["source"], births["destination"], births["size"] = arrivals.T
         births["net"] = np.arange(self._networks)[:, None]
         return births.ravel()
@@ -86,7 +95,7 @@ class Sources:
                 from_matrix[net] = random.poisson(cumulative[-1], end - start)
                 picks.append(random.random(from_matrix[net].sum()))
         counts = from_matrix.sum(axis=1) + np.where(traffic.burst, listed > 0, listed).sum((1, 2))
-        births = np.empty(counts.sum(), BIRTH)
+        births = np.zeros(counts.sum(), BIRTH)
         flows = np.empty(len(births), np.int32)
         matrix = _Matrix(from_matrix, np.concatenate(picks), cumulative, self._guides[period])
         _lay_out(listed, traffic.burst, matrix, births, flows)
@@ -103,6 +112,12 @@ class Sources:
         on = np.concatenate([random.random(n) for random, n in zip(randoms, counts, strict=True)])
         _switch(births, flows, self._duty, self._memory, self._last_seen, self._was_on, on)
         return births.compress(on > 0)
+
+
+def _for_each_network(births: Records, networks: int) -> Records:
+    copies = births.view(f"V{BIRTH.itemsize}").repeat(networks).view(BIRTH)
+    copies.reshape(-1, networks)["net"] = np.arange(networks)
+    return copies
 
 
 class _Matrix(NamedTuple):

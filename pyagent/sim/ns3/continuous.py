@@ -17,10 +17,10 @@ from pyagent.policy import Choices, Router, Scheduler, Table, TableRouter
 from pyagent.policy.answers import checked
 from pyagent.policy.probing import as_table_router
 from pyagent.policy.records import FATES, FINISHED, TASK
-from pyagent.policy.routers import checked_weights
 from pyagent.policy.schedulers import Discipline
 from pyagent.scenario.model import nearest
 from pyagent.sim.ns3.program import Report
+from pyagent.sim.ns3.table_changes import TableChanges
 from pyagent.sim.queues import append
 from pyagent.sim.simulator import Ending, Simulator
 from pyagent.sim.state import idle_ports, idle_routers
@@ -48,44 +48,37 @@ class Continuous(Simulator):
         self._filler: TableRouter | None = (
             as_table_router(router) if self._needs_table(router) else None
         )
-        self._table: Table | None = None
-        self._weights: Floats = np.empty(0, np.float32)
+        self._changes, self._next_table, self._last_slot = (
+            TableChanges(self.network, self._seed),
+            0,
+            0,
+        )
+        self._is_static = True
         self._first_action: Report = {}
         self._read(self._start(self._seed, router, scheduler), over=False)
 
     def step(self, router: Router, scheduler: Scheduler) -> None:
         action, self._first_action = self._first_action, {}
-        if self._filler and (table := self._filler.table(self.observation)) is not self._table:
-            action |= self._changes_to(table)
+        slot = self.observation.slot
+        if self._filler and (self._is_static or slot >= self._next_table):
+            table = self._filler.only_table(self.observation)
+            self._is_static = isinstance(table, Table) and table.is_static
+            self._next_table = slot + self.network.control_interval
+            action |= self._changes.to(table)
         if scheduler.discipline == Discipline.PRIORITIES:
             action["priorities"] = self._priorities(scheduler)
-        elif not self._table or self._table.is_static:
+        else:
             # ns-3 asks sooner if a link changes.
-            slots = UNATTENDED_SLOTS
+            until = slot + UNATTENDED_SLOTS if self._is_static else self._next_table
             if self._convergences_due:
-                slots = min(slots, self._convergences_due[0][0] - self.observation.slot)
-            action["slots"] = np.array([slots], np.int32)
+                until = min(until, self._convergences_due[0][0])
+            if until > slot + 1:
+                action["slots"] = np.array([until - slot], np.int32)
         step = self.connection.exchange(action)
         self._read(step.observation, step.game_over)
 
     def ending(self) -> Ending:
         return self._ending
-
-    def _changes_to(self, table: Table) -> Report:
-        weights, action = checked_weights(table, self.network), {}
-        if (
-            not self._table
-            or table.split != self._table.split
-            or weights.size != self._weights.size
-        ):
-            settings = {"by_source": weights.ndim == 3, "split": table.split, "salt": self._seed}
-            action["table"] = wire.box(wire.TABLE, **settings)
-            self._weights = np.zeros(weights.size, np.float32)
-        self._table, weights = table, weights.ravel()
-        if len(cells := np.flatnonzero(weights != self._weights)):
-            self._weights[cells] = changed = weights[cells]
-            action |= {"cells": cells.astype(np.int32), "weights": changed}
-        return action
 
     def _priorities(self, scheduler: Scheduler) -> Ints:
         """Each port's queues that hold packets, the best first."""
@@ -137,13 +130,14 @@ class Continuous(Simulator):
             if "link_changes" in report:
                 for change in wire.rows(report["link_changes"], wire.LINK_CHANGE)["slot"].tolist():
                     self._expect_convergence(change, 0)
+            elapsed, self._last_slot = slot - self._last_slot, slot
             finished = np.empty(len(rows), FINISHED)
             ports, routers = (
                 wire.rows(report["ports"], wire.PORT),
                 wire.rows(report["routers"], wire.ROUTER),
             )
             if not (
-                _read_state(ports, report["use"], routers, self._ports, self._routers)
+                _read_state(ports, report["use"], routers, elapsed, self._ports, self._routers)
                 and _read_finished(rows, report["latencies"], self.network.routers, finished)
             ):
                 raise ValueError("a number that cannot be")
@@ -180,7 +174,12 @@ class Continuous(Simulator):
 
 @kernel
 def _read_state(
-    port_rows: Records, use: Floats, router_rows: Records, ports: Records, routers: Records
+    port_rows: Records,
+    use: Floats,
+    router_rows: Records,
+    elapsed: int,
+    ports: Records,
+    routers: Records,
 ) -> bool:
     if not (len(port_rows) == len(use) == ports.size and len(router_rows) == routers.size):
         return False
@@ -188,10 +187,13 @@ def _read_state(
         port = ports[0, at]
         port.up, port.backlog, port.served = row.up, row.backlog, row.served
         port.sent = use[at] * port.capacity
+        port.total_sent += port.sent * elapsed
     for at, counts in enumerate(router_rows):
         router = routers[0, at]
         router.used, router.born = counts.used, counts.born
         router.dropped, router.refused = counts.dropped, counts.refused
+        router.total_born += counts.born
+        router.total_refused += counts.refused
         router.generated += counts.generated
     return True
 
@@ -214,7 +216,7 @@ def _read_finished(rows: Records, latencies: Floats, routers: int, finished: Rec
         task.net, task.handle, task.size, task.latency = 0, 0, 1, latencies[at]
         task.number, task.slot, task.router, task.fate = row.number, row.slot, row.router, row.fate
         task.hops, task.source, task.destination = row.hops, row.source, row.destination
-        task.birth = row.birth
+        task.birth, task.flowlet = row.birth, 0
     return True
 
 

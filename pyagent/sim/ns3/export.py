@@ -58,7 +58,7 @@ def export(scenario: Scenario, seed: int = 1) -> str:
 def fingerprint(scenario: Scenario) -> str:
     """Changes with anything in the scenario that can change a result."""
     network = scenario.network
-    rest = (
+    rest: tuple[object, ...] = (
         network.names,
         network.scale,
         network.control_delay,
@@ -66,5 +66,7 @@ def fingerprint(scenario: Scenario) -> str:
         scenario.episodes,
         scenario.script,
     )
+    if network.control_interval > 1:  # so that the fingerprints in saved sweeps still match
+        rest += (network.control_interval,)
     content = export(scenario) + export(scenario.for_training()) + repr(rest)
     return hashlib.sha256(content.encode()).hexdigest()

@@ -47,7 +47,7 @@ class SlottedRunner(SlottedSimulator):
             finished = wire.rows(report["finished"], wire.ENDED)
         except ValueError as error:
             raise self.program.connection.failure(f"sent an ill-formed report ({error})") from None
-        births = np.empty(len(born), BIRTH)
+        births = np.zeros(len(born), BIRTH)
         if not _read_births(born, self.network.routers, births):
             raise self.program.connection.failure("reported a task that cannot be")
         self._expect(births)

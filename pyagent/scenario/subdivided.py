@@ -1,0 +1,68 @@
+"""A stand-in for continuous timing that the mock can run: the same network in shorter slots.
+
+Where a port sends at most one packet a slot, packets wait as they do in continuous timing: Poisson
+traffic has M/D/1's mean wait. Tables still change once in each of the scenario's control intervals.
+"""
+
+import math
+from dataclasses import replace
+
+import numpy as np
+
+from pyagent.scenario.model import NEVER, Scenario, Tcp
+
+# Beside a link's delay of this many slots, waits of less than a slot count for little.
+ENOUGH_SLOTS_A_LINK = 5
+
+
+def parts_of_a_slot(scenario: Scenario) -> int:
+    if scenario.timing == "slotted":
+        return 1
+    for_rates = np.median(scenario.network.rate)
+    for_delays = ENOUGH_SLOTS_A_LINK / scenario.transit.mean()
+    return max(1, math.ceil(min(for_rates, for_delays) - 1e-6))
+
+
+def subdivided(scenario: Scenario) -> Scenario:
+    """In slotted timing. A link's delay includes the time to send a packet. TCP stays TCP."""
+    if scenario.timing == "slotted":
+        return scenario
+    parts, network = parts_of_a_slot(scenario), scenario.network
+    traffic, failures = scenario.traffic.scaled(1 / parts), scenario.failures
+
+    def later(slot: int) -> int:
+        return min(NEVER, slot * parts)
+
+    network = replace(
+        network.with_fifo_queues(),
+        rate=network.rate / parts,
+        propagation=scenario.transit * parts,
+        slot_seconds=network.slot_seconds / parts,
+        control_delay=network.control_delay * parts,
+        control_interval=network.control_interval * parts,
+    )
+    windows = traffic.windows
+    traffic = replace(
+        traffic,
+        arrivals=traffic.arrivals * np.array([parts, 1, 1, 1], traffic.arrivals.dtype),
+        windows=None if windows is None else np.minimum(NEVER, windows.astype(np.int64) * parts),
+        on_off=traffic.on_off and (traffic.on_off[0] * parts, traffic.on_off[1] * parts),
+    )
+    failures = replace(
+        failures,
+        outages=tuple((link, later(start), later(end)) for link, start, end in failures.outages),
+        every=failures.every and failures.every * parts,
+        lasting=failures.lasting * parts,
+        reconvergence=later(failures.reconvergence),
+    )
+    tcp = (traffic.tcp or Tcp()) if scenario.is_mostly_tcp and traffic.is_random else None
+    stand_in = replace(
+        scenario,
+        network=network,
+        traffic=traffic,
+        failures=failures,
+        slots=later(scenario.slots),
+        warmup=later(scenario.warmup),
+        drain=later(scenario.drain),
+    ).slotted()
+    return replace(stand_in, traffic=replace(traffic, tcp=tcp))
