@@ -12,7 +12,7 @@ import safetensors.numpy
 from pyagent import limits
 from pyagent.arrays import Array
 from pyagent.errors import InputError
-from pyagent.files import write_atomically
+from pyagent.files import PACKAGE, write_atomically
 from pyagent.learning.learner import Learner
 from pyagent.learning.recipe import Recipe
 from pyagent.scenario.model import Scenario
@@ -20,6 +20,7 @@ from pyagent.scenario.model import Scenario
 log = logging.getLogger(__name__)
 
 FORMAT = 2
+SHIPPED_GRAPH_RL = PACKAGE / "agents/graph_rl/weights.safetensors"
 L = TypeVar("L", bound=Learner)
 
 
@@ -71,10 +72,8 @@ def parse(path: Path, content: bytes) -> Checkpoint:
 
 def _with_shipped_weights(saved: Checkpoint) -> Checkpoint:
     """In format 1, graph-rl's weights priced other things. Its settings and curve still hold."""
-    from pyagent.agents.graph_rl.router import GraphRl
-
     log.info("%s: graph-rl has changed since; its new weights take the place of these", saved.path)
-    weights = read(GraphRl.shipped).arrays["weights"]
+    weights = read(SHIPPED_GRAPH_RL).arrays["weights"]
     unmoved = {"moments": np.zeros((2, len(weights))), "steps": np.zeros(1)}
     arrays = {"weights": weights, "best": weights} | unmoved
     return Checkpoint(saved.path, saved.header | {"least_badness": np.inf}, arrays)
