@@ -82,7 +82,7 @@ class QueueAware(OnwardRouter):
         terms["u_turn"], terms["crowding"] = unit, unit * tuning["crowding"]
 
     def update(self, observation: Observation, elapsed: int) -> None:
-        age = self.network.control_delay + self.network.control_interval - 1 + self.onward.unit
+        age = self.network.news_age + self.onward.unit
         known = observation.known_ports, observation.known_routers
         _update(self.onward, self._tunings, self._averages, self._transit, age, elapsed, *known)
 

@@ -47,8 +47,7 @@ class Training:
         self.scenario = _episodes(learner)
         if backend != "mock":  # only the mock has a stand-in for TCP
             self.scenario = self.scenario.slotted()
-        self._parts = round(learner.network.slot_seconds / self.scenario.network.slot_seconds)
-        """Of the stand-in's slots, in one of the scenario's."""
+        self._parts = _parts_of_a_slot(learner, self.scenario)
         learner.initialise(np.random.default_rng([seed, 0]))
         self.trainer = learner.trainer(self.scenario)
         self.curve: Curve = []
@@ -171,6 +170,11 @@ class Training:
         )
 
 
+def _parts_of_a_slot(learner: Learner, stand_in: Scenario) -> int:
+    """The stand-in's slots in one of the learner's own scenario."""
+    return round(learner.network.slot_seconds / stand_in.network.slot_seconds)
+
+
 def _episodes(learner: Learner) -> Scenario:
     """Short slotted episodes of the traffic that a policy may be fitted to."""
     recipe, lists_failures = learner.recipe, bool(learner.scenario.failures.outages)
@@ -181,7 +185,7 @@ def _episodes(learner: Learner) -> Scenario:
     delays = paths.distances(network, network.delay)
     crossing = CROSSINGS * delays[np.isfinite(delays)].max()
     filling = FILLINGS * np.median(network.longest_queue / network.capacity)
-    parts = round(learner.network.slot_seconds / network.slot_seconds)
+    parts = _parts_of_a_slot(learner, scenario)
     slots = int(max(recipe.slots * parts, crossing, min(filling, MOST_FILLING_SLOTS)))
     if scenario.episodes > 1:
         slots = min(slots, scenario.slots)

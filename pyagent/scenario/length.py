@@ -58,8 +58,7 @@ def least_slots(scenario: Scenario) -> int:
 
 
 def least_warmup(scenario: Scenario) -> int:
-    news_age = scenario.network.control_delay + scenario.network.control_interval - 1
-    slots = max(WARMUP_SHARE * least_slots(scenario), 2 * news_age)
+    slots = max(WARMUP_SHARE * least_slots(scenario), 2 * scenario.network.news_age)
     return math.ceil(max(slots, _tcp_warmup(scenario) if scenario.traffic.tcp else 0))
 
 

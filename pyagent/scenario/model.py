@@ -70,9 +70,14 @@ class Network:
         return self.ports // 2
 
     @property
+    def news_age(self) -> int:
+        """The slots by which a router's news of the others may be out of date."""
+        return self.control_delay + self.control_interval - 1
+
+    @property
     def has_fresh_news(self) -> bool:
         """Whether every router knows of all others in every slot, and at once."""
-        return self.control_delay == 0 and self.control_interval == 1
+        return self.news_age == 0
 
     @cached_property
     def capacity(self) -> Array:

@@ -35,7 +35,7 @@ class Rates(NamedTuple):
 
 def pace(mean_transit: float, news_age: int) -> float:
     """The slots in which a change of route makes itself felt, roughly."""
-    return mean_transit + (news_age - 1) / 8
+    return mean_transit + news_age / 8
 
 
 @inline

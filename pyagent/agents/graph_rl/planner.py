@@ -57,9 +57,7 @@ class Planner(OnwardRouter, Learner):
     def reset(self, seeds: Sequence[int]) -> None:
         super().reset(seeds)
         network, nets = self.network, len(seeds)
-        self._pace = history.pace(
-            self.onward.unit, network.control_delay + network.control_interval
-        )
+        self._pace = history.pace(self.onward.unit, network.news_age)
         self._next_pricing = 0.0
         self._pricing = prices.Pricing(
             self.batch_weights(nets),

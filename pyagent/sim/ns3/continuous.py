@@ -48,11 +48,8 @@ class Continuous(Simulator):
         self._filler: TableRouter | None = (
             as_table_router(router) if self._needs_table(router) else None
         )
-        self._changes, self._next_table, self._last_slot = (
-            TableChanges(self.network, self._seed),
-            0,
-            0,
-        )
+        self._changes = TableChanges(self.network, self._seed)
+        self._next_table = self._last_slot = 0
         self._is_static = True
         self._first_action: Report = {}
         self._read(self._start(self._seed, router, scheduler), over=False)
