@@ -158,7 +158,8 @@ Controller::Observe()
     {
         const Port& port = m_map.ports[number];
         const int32_t served = m_discs[number] ? m_discs[number]->GetServed() : NONE;
-        ports.push_back({m_isUp[number / 2], port.GetBacklog(), served});
+        const int32_t bytes = std::min<uint32_t>(port.GetBytes(), INT32_MAX);
+        ports.push_back({m_isUp[number / 2], bytes, served});
         if (!reads)
         {
             continue;

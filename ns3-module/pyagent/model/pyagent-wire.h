@@ -73,8 +73,8 @@ struct SetupRow
 struct PortRow
 {
     int32_t up;
-    int32_t backlog; //!< packets
-    int32_t served;  //!< the input served last
+    int32_t bytes;  //!< that wait
+    int32_t served; //!< the input served last
 };
 
 /** Packets. All but `used` count since the last observation. */

@@ -133,8 +133,9 @@ class Continuous(Simulator):
                 wire.rows(report["ports"], wire.PORT),
                 wire.rows(report["routers"], wire.ROUTER),
             )
+            state = self.network.packet_bytes, self._ports, self._routers
             if not (
-                _read_state(ports, report["use"], routers, elapsed, self._ports, self._routers)
+                _read_state(ports, report["use"], routers, elapsed, *state)
                 and _read_finished(rows, report["latencies"], self.network.routers, finished)
             ):
                 raise ValueError("a number that cannot be")
@@ -175,6 +176,7 @@ def _read_state(
     use: Floats,
     router_rows: Records,
     elapsed: int,
+    packet_bytes: float,
     ports: Records,
     routers: Records,
 ) -> bool:
@@ -182,7 +184,9 @@ def _read_state(
         return False
     for at, row in enumerate(port_rows):
         port = ports[0, at]
-        port.up, port.backlog, port.served = row.up, row.backlog, row.served
+        port.up, port.served = row.up, row.served
+        # So that backlog / capacity is the wait, however many small acknowledgements there are.
+        port.backlog = round(row.bytes / packet_bytes)
         port.sent = use[at] * port.capacity
         port.total_sent += port.sent * elapsed
     for at, counts in enumerate(router_rows):
