@@ -33,7 +33,7 @@ from pyagent.scenario.load import bundled_names
 REALISTIC = [name for name in bundled_names() if name.startswith("real-")]
 PAIR = ("queue-aware", "graph-rl")
 UNTRAINED = "zero weights"
-CATALOGUE_SEED, MOST_ROUTERS, UNSEEN = 2031, 35, 6
+CATALOGUE_SEED, MOST_ROUTERS, UNSEEN = 2032, 35, 6
 GUIDES = ("abilene", "nobel-us", "geant", "janos-us", "cost266", "abvt", "renater", "karen")
 """Networks with such names guided the design, and so are not drawn."""
 
@@ -43,12 +43,17 @@ Measure = Callable[[Scenario, Row], float]
 def unseen() -> list[str]:
     """The first in a shuffled catalogue with no bridge: across one, routers have no choice."""
 
+    drawn = set(GUIDES)
+
     def suits(name: str) -> bool:
-        if any(guide in name.lower() for guide in GUIDES):
+        if any(earlier in name.lower() for earlier in drawn):
             return False
         network = load_scenario(name).network
         graph = nx.Graph(zip(network.origin.tolist(), network.target.tolist(), strict=True))
-        return network.routers >= 10 and not nx.has_bridges(graph)
+        if network.routers < 10 or nx.has_bridges(graph):
+            return False
+        drawn.add(name.lower().rstrip("0123456789"))  # so no network comes again from another year
+        return True
 
     return list(islice(filter(suits, catalogue(CATALOGUE_SEED, 100, MOST_ROUTERS, ())), UNSEEN))
 
@@ -107,22 +112,29 @@ def compared(
 
 def continuous() -> None:
     """Continuous timing at load 0.9, with news that is ten slots old."""
-    changes = {"timing": "continuous", "load": 0.9, "control_delay": 10}
+    changes = {
+        "timing": "continuous",
+        "load": 0.9,
+        "control_delay": 10,
+        "warmup": 600,
+        "slots": 1200,
+    }
     compared([with_equal_links(name, **changes) for name in unseen()], ["lp-split", "queue-aware"])
 
 
 def slotted() -> None:
-    """In the mock: slotted timing at load 0.9, with fresh news."""
-    compared(
-        [with_equal_links(name, load=0.9) for name in unseen()], ["queue-aware"], backend="mock"
-    )
+    """Slotted timing at load 0.9, with fresh news."""
+    compared([with_equal_links(name, load=0.9) for name in unseen()], ["queue-aware"])
 
 
 def distances() -> None:
-    """In the mock: delays from distance, and the control delay that goes with them."""
-    scenarios = [load_scenario(name, load=0.9, **LENGTH) for name in (*unseen(), "topozoo/Abvt")]
+    """Slotted timing with delays from distance, and the control delay that goes with them."""
     own = load_scenario(PACKAGE.parent / "examples/own_network.toml")
-    compared([*scenarios, replace(own, name="own_network.toml")], ["queue-aware"], backend="mock")
+    scenarios = (
+        load_scenario("topozoo/Abvt", load=0.9, **LENGTH),
+        replace(own, name="own_network.toml"),
+    )
+    compared(scenarios, ["queue-aware"])
 
 
 def tcp() -> None:

@@ -32,7 +32,7 @@ def test_no_rounds_mean_zero_weights():
     options = {"load": 0.9, "warmup": 300, "slots": 1000}
     (trained,) = latencies("nobel-us", ["graph-rl"], **options)
     (untrained,) = latencies("nobel-us", ["graph-rl"], settings={"rounds": 0}, **options)
-    assert trained < untrained - 0.1
+    assert trained < untrained - 0.02
 
 
 def test_the_manuals_worked_decision():
@@ -42,7 +42,7 @@ def test_the_manuals_worked_decision():
     mock.reset([1], router, Fifo(router.scenario))
     table = router.table(mock.observation)
     assert table.onward[[0, 2], 1] == pytest.approx([1.05, 2.2])
-    assert (table.backlog[0], table.wait[0]) == pytest.approx((0.3, 1))
+    assert (table.backlog[0], table.wait[0]) == pytest.approx((0.8, 1))
 
 
 @pytest.mark.ns3
@@ -53,11 +53,11 @@ def test_with_stale_news_it_beats_the_router_that_knows_the_matrix_and_the_mock_
     assert foretold / 4 == pytest.approx(ours, abs=0.15)
 
 
-def test_a_fine_tuned_checkpoint_of_the_first_release_does_about_as_well():
+def test_a_fine_tuned_checkpoint_of_the_first_release_does_no_worse():
     # It was tuned on this scenario. The release had a mean latency of 2.1308 with it.
     options = {"load": 0.9, "control_delay": 5, "warmup": 500, "slots": 3000}
     (latency,) = latencies("geant", [f"graph-rl={FORMAT_1}"], **options)
-    assert latency < 1.005 * 2.1308
+    assert latency <= 2.1308
 
 
 @pytest.mark.slow

@@ -92,6 +92,8 @@ def _network(
     graph = random_graph(routers, random.uniform(2.3, 3.8), random)
     reach = 0 if random.random() < 0.65 else random.uniform(5, 30)
     base = int(random.choice([2, 4, 6, 8, 12] if reach else [2, 3, 4, 4, 4, 5, 6]))
+    if reach and routers < 11 and random.random() < 0.5:  # fast links, whose queues are like fluid
+        base *= 5
     factors = [1] if random.random() < 0.6 else [0.25, 0.5, 1, 1, 1, 2.5]
     links = [
         {

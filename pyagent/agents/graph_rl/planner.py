@@ -61,6 +61,7 @@ class Planner(OnwardRouter, Learner):
         self._next_pricing = 0.0
         self._pricing = prices.Pricing(
             self.batch_weights(nets),
+            prices.regime(self.scenario),
             prices.SIZES,
             workspace(prices.SIZES),
             prices.fixed_features(self.scenario),
@@ -147,12 +148,18 @@ def _set_costs(
     price, mean = memory.prices[net, index], memory.ports[net, index]
     transit, capacity = memory.transit[index], np.float32(port.capacity)
     queue, use = np.float32(port.backlog) / capacity, mean.fast_use * mean.fast_use
-    fill = memory.routers[net, port.origin].fast_fill ** 2
-    far = transit + price.far_queue * queue + price.far_fast_queue * mean.fast_queue
-    far += unit * (price.far + price.far_use * use + price.far_fill * fill)
-    near = transit + price.near_queue * queue + price.near_fast_queue * mean.fast_queue
-    near += unit * (price.far * price.near + price.near_use * use + price.near_fill * fill)
+    router, mean_use = memory.routers[net, port.origin], mean.use * mean.use
+    fill = router.fast_fill * router.fast_fill
+    base = unit * price.base
+    steady = price.mean_queue * mean.queue + price.slow_queue * mean.slow_queue
+    steady += unit * price.mean_use * mean_use * mean_use
+    # Its own router's buffer is the same whichever port a packet takes.
+    costs.own = transit + price.own * base + price.own_steady * steady
+    steady += base + unit * price.mean_fill * router.fill * router.fill
+    far = steady + price.far_queue * queue + price.far_fast_queue * mean.fast_queue
+    far += transit + unit * (price.far_use * use + price.far_fill * fill)
+    near = price.near * steady + price.near_queue * queue + price.near_fast_queue * mean.fast_queue
+    near += transit + unit * (price.near_use * use + price.near_fill * fill)
     costs.far, costs.near = (far, near) if port.up else (FAR, FAR)
-    costs.own = transit + unit * price.far * price.own
     costs.choice, costs.uphill = unit * price.choice, unit * price.uphill
     costs.packets = mean.use * capacity

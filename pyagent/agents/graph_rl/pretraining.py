@@ -15,7 +15,7 @@ from pyagent.scenario.subdivided import subdivided
 from pyagent.sim.loop import run_episodes
 from pyagent.sim.mock.simulator import mock_for
 
-GENERATIONS = 560
+GENERATIONS = 1200
 NETWORKS = 6  # in a generation
 PAIRS = 12  # of candidates, on each
 # At the first generation and at the last.

@@ -16,23 +16,29 @@ from pyagent.scenario.model import Scenario
 # A port's prices with all weights zero. Each output of the network is the logarithm of a factor on
 # one of them. They are in mean link delays, but those for queues are for each slot's worth.
 START = {
-    # For a packet that is two hops or more from the port:
-    "far": 0.05,
-    "far_queue": 0.3,  # as last reported
-    "far_fast_queue": 0.3,  # and its fast average
+    # What a port has been like for some time. Its sum is the port's steady price.
+    "base": 0.05,
+    "mean_queue": 0.8,  # the medium average
+    "slow_queue": 1.0,
+    "mean_use": 0.3,  # for the fourth power of the medium average
+    "mean_fill": 2.0,  # for the square of its router's
+    # On top, for a packet that is two hops or more from the port:
+    "far_queue": 0.1,  # as last reported
+    "far_fast_queue": 0.2,
     "far_use": 0.1,  # for the square of the fast average
     "far_fill": 0.3,  # for the square of its router's
-    # For one that is a hop away. `near` and `own` are factors on `far`.
-    "near": 1.0,
-    "near_queue": 0.3,
-    "near_fast_queue": 0.3,
+    # For one that is a hop away:
+    "near": 1.0,  # a factor on the steady price
+    "near_queue": 0.1,
+    "near_fast_queue": 0.2,
     "near_use": 0.1,
     "near_fill": 0.3,
     # For one at the port's own router. See COSTS and CostTable.
-    "own": 1.0,
+    "own": 1.0,  # a factor on `base`
+    "own_steady": 0.15,  # and on the rest of the steady price
     "choice": 0.1,
     "uphill": 0.1,
-    "backlog": 0.3,
+    "backlog": 0.8,
     "wait": 1.0,
     "recent": 0.1,
     "memory": 4.0,
@@ -49,20 +55,24 @@ _START = np.array(list(START.values()), np.float32)
 # If a link looked much cheaper from near by than from afar, detours would look free, and feed on
 # the queues that they cause.
 _LARGEST_OUTPUTS = np.array([0.6 if name in ("near", "own") else 6 for name in START], np.float32)
-# A price's bias acts on every port, so it counts this many more times, and is learned sooner.
-_BIAS_GAIN = np.float32(2)
+# Each regime adds numbers of its own to the outputs. They act on every port, so they count this
+# many times, and are learned sooner.
+FRESH_NEWS, STALE_NEWS, TCP = REGIMES = range(3)
+_REGIME_GAIN = np.float32(3)
 
 CHANGING_FEATURES, FIXED_FEATURES = 13, 8
 MESSAGE = 2
 """Numbers that a port passes to its neighbours, and to itself, from one pricing to the next."""
 FEATURES = CHANGING_FEATURES + FIXED_FEATURES + 4 * MESSAGE
 SIZES = np.array([FEATURES, 16, len(START) + MESSAGE])
-PARAMETERS = parameter_count(SIZES)
+_NETWORK_PARAMETERS = parameter_count(SIZES)
+PARAMETERS = _NETWORK_PARAMETERS + len(REGIMES) * len(START)
 
 
 class Pricing(NamedTuple):
     weights: Floats
     """[net or 1, parameter]"""
+    regime: int
     sizes: Ints
     work: Floats
     fixed_features: Floats
@@ -73,6 +83,12 @@ class Pricing(NamedTuple):
     """[net, port, number]"""
     heard: Floats
     """[router, out or in, number] the largest message of its ports, and of those into it."""
+
+
+def regime(scenario: Scenario) -> int:
+    if scenario.is_mostly_tcp:
+        return TCP
+    return FRESH_NEWS if scenario.network.has_fresh_news else STALE_NEWS
 
 
 def fixed_features(scenario: Scenario) -> Floats:
@@ -102,6 +118,7 @@ def reprice(
     """`history` and `routers` are PORT_HISTORY and ROUTER_HISTORY."""
     weights, work = pricing.weights[net % len(pricing.weights)], pricing.work
     inputs, messages, heard = work[0, :FEATURES], pricing.messages[net], pricing.heard
+    of_regime = weights[_NETWORK_PARAMETERS + pricing.regime * len(_START) :]
     heard[:] = -1
     for index, port in enumerate(ports):
         for at in range(MESSAGE):
@@ -120,7 +137,7 @@ def reprice(
         forward(weights, pricing.sizes, inputs, work)
         prices, outputs = pricing.prices[net, index], work[-1]
         for at in range(len(_START)):
-            outputs[at] += _BIAS_GAIN * weights[PARAMETERS - len(_START) - MESSAGE + at]
+            outputs[at] += _REGIME_GAIN * of_regime[at]
         for at in range(len(_START)):
             largest = _LARGEST_OUTPUTS[at]
             prices[at] = _START[at] * _factor(max(-largest, min(largest, outputs[at])))
