@@ -9,6 +9,7 @@ if TYPE_CHECKING:
     from pyagent.experiment.sources import load_scenario
     from pyagent.policy import (
         Choices,
+        ClassCosts,
         CostTable,
         Observation,
         Router,
@@ -24,6 +25,7 @@ __all__ = [
     "NO_ROUTE",
     "OSPF",
     "Choices",
+    "ClassCosts",
     "CostTable",
     "InputError",
     "Observation",

@@ -8,6 +8,7 @@ MAX_CWD_BYTES, MAX_CWD_FILES = 1 << 30, 50_000  # copied for each run of a scrip
 MAX_ROUTERS = 2_000
 MAX_LINKS = 20_000
 MAX_LISTED = 200_000  # flows, or arrivals, written out in a scenario
+MAX_CLASSES = 16
 MAX_SERIES = 50_000_000  # matrices x routers x routers
 MAX_PACKETS = 10_000_000  # a buffer, a capacity or a task
 MAX_OFFERED = 1_000_000  # packets a slot

@@ -38,6 +38,8 @@ PORT, ROUTER, FINISHED, QUEUED = map(_row, ("Port", "Router", "Finished", "Queue
 BIRTHS, LINK_CHANGE, ENDING = map(_row, ("Births", "LinkChange", "Ending"))
 TABLE, PRIORITY, RESET, TRANSFER = map(_row, ("Table", "Priority", "Reset", "Transfer"))
 BORN, WAITING, ENDED, TERMS = map(_row, ("Born", "Waiting", "Ended", "Terms"))
+CLASS, MATCH, PORT_CLASS, CHOICE = map(_row, ("Class", "Match", "PortClass", "Choice"))
+DEADLINE, CLASS_TERMS, BORN_CLASS = map(_row, ("Deadline", "ClassTerms", "BornClass"))
 
 
 def rows(box: Array, row: np.dtype[np.void]) -> Array:

@@ -8,8 +8,11 @@ build_lib(
   LIBNAME pyagent
   SOURCE_FILES
     helper/pyagent-helper.cc
+    model/pyagent-classes.cc
     model/pyagent-controller.cc
     model/pyagent-cost-table.cc
+    model/pyagent-deadline-tag.cc
+    model/pyagent-fair-queueing.cc
     model/pyagent-forwarding-table.cc
     model/pyagent-forwarding.cc
     model/pyagent-gym-bridge.cc
@@ -17,15 +20,21 @@ build_lib(
     model/pyagent-journey.cc
     model/pyagent-ledger.cc
     model/pyagent-network-map.cc
+    model/pyagent-port-classes.cc
     model/pyagent-port.cc
     model/pyagent-queue-disc.cc
+    model/pyagent-ranked-queue.cc
     model/pyagent-routing.cc
     model/pyagent-session.cc
     model/pyagent-watch.cc
   HEADER_FILES
     helper/pyagent-helper.h
+    model/pyagent-classes.h
     model/pyagent-controller.h
     model/pyagent-cost-table.h
+    model/pyagent-deadline-tag.h
+    model/pyagent-distances.h
+    model/pyagent-fair-queueing.h
     model/pyagent-fields.h
     model/pyagent-forwarding-table.h
     model/pyagent-forwarding.h
@@ -34,8 +43,10 @@ build_lib(
     model/pyagent-journey.h
     model/pyagent-ledger.h
     model/pyagent-network-map.h
+    model/pyagent-port-classes.h
     model/pyagent-port.h
     model/pyagent-queue-disc.h
+    model/pyagent-ranked-queue.h
     model/pyagent-routing.h
     model/pyagent-session.h
     model/pyagent-slot-clock.h

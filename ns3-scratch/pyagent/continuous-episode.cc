@@ -3,6 +3,7 @@
 #include "ns3/double.h"
 #include "ns3/fq-codel-queue-disc.h"
 #include "ns3/pointer.h"
+#include "ns3/pyagent-deadline-tag.h"
 #include "ns3/red-queue-disc.h"
 #include "ns3/simulator.h"
 #include "ns3/string.h"
@@ -12,6 +13,8 @@ namespace ns3::pyagent
 {
 namespace
 {
+
+constexpr uint32_t PPP_BYTES = 2; // which a queue disc does not count
 
 NodeContainer
 NodesOf(const Topology& topology)
@@ -66,6 +69,12 @@ ContinuousEpisode::ContinuousEpisode(const Scenario& scenario, Settings settings
     ledger.countUntil = m_topology.TimeOf(scenario.trafficSlots);
     ledger.TraceConnectWithoutContext("Finished",
                                       MakeCallback(&ContinuousEpisode::NoteFinished, this));
+    std::vector<MatchRow> matches;
+    for (const int32_t dscp : scenario.dscps)
+    {
+        matches.push_back({static_cast<int32_t>(matches.size()), dscp, NONE});
+    }
+    m_controller->SetClasses(scenario.classes, matches, scenario.dropLate);
     InstallQueueDiscs();
     if (scenario.tcpShare > 0)
     {
@@ -95,6 +104,7 @@ ContinuousEpisode::InstallQueueDiscs()
                              std::min(spec.buffer, m_scenario.buffers[spec.origin]));
         auto disc = CreateObject<PortQueueDisc>();
         disc->SetAttribute("SharedBuffer", PointerValue(buffers[spec.origin]));
+        disc->SetAttribute("Quantum", UintegerValue(m_scenario.packetBytes - PPP_BYTES));
         disc->SetDiscipline(m_settings.discipline);
         // A stock disc decides for itself which packet to drop when it is full.
         disc->SetMaxSize(spec.queue.empty() ? size : QueueSize(QueueSizeUnit::PACKETS, INT32_MAX));
@@ -170,14 +180,10 @@ ContinuousEpisode::ScheduleTraffic()
     {
         const Time last = m_topology.TimeOf(1) - NanoSeconds(1);
         const Time wait =
-            birth.atSlotStart ? Time(0) : Min(m_topology.TimeOf(m_times->GetValue()), last);
+            Min(m_topology.TimeOf(birth.phase < 0 ? m_times->GetValue() : birth.phase), last);
         for (int32_t packet = 0; packet < birth.size; ++packet)
         {
-            Simulator::Schedule(wait,
-                                &ContinuousEpisode::SendDatagram,
-                                this,
-                                birth.source,
-                                birth.destination);
+            Simulator::Schedule(wait, &ContinuousEpisode::SendDatagram, this, birth);
         }
     }
     if (m_tcp)
@@ -187,13 +193,27 @@ ContinuousEpisode::ScheduleTraffic()
 }
 
 void
-ContinuousEpisode::SendDatagram(int32_t source, int32_t destination)
+ContinuousEpisode::SendDatagram(Birth birth)
 {
-    const Topology::Router& from = m_topology.routers[source];
-    auto packet = Create<Packet>(m_scenario.packetBytes - PPP_AND_IP_BYTES - UDP_BYTES);
+    const Topology::Router& from = m_topology.routers[birth.source];
+    const Marking& marking = birth.marking;
+    auto packet = Create<Packet>(m_scenario.BytesOf(marking) - PPP_AND_IP_BYTES - UDP_BYTES);
+    if (!m_scenario.classes.empty())
+    {
+        SocketIpTosTag dscp;
+        dscp.SetTos(m_scenario.dscps[marking.trafficClass] << 2);
+        packet->AddPacketTag(dscp);
+    }
+    if (marking.deadline >= 0)
+    {
+        DeadlineTag deadline;
+        deadline.due = Simulator::Now() + m_topology.TimeOf(marking.deadline);
+        packet->AddPacketTag(deadline);
+    }
     // With a route in hand, IPv4 does not build the header twice.
     Ipv4Header header;
-    header.SetDestination(m_topology.routers[destination].address);
+    header.SetDestination(m_topology.routers[birth.destination].address);
+    header.SetProtocol(UdpL4Protocol::PROT_NUMBER);
     Socket::SocketErrno error;
     const auto route = from.ipv4->GetRoutingProtocol()->RouteOutput(packet, header, nullptr, error);
     from.udp->Send(packet, from.address, header.GetDestination(), UDP_PORT, UDP_PORT, route);

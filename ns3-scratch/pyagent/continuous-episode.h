@@ -35,7 +35,7 @@ class ContinuousEpisode : public Episode
     void InstallQueueDiscs();
     void BeginSlot(int32_t slot);
     void ScheduleTraffic();
-    void SendDatagram(int32_t source, int32_t destination);
+    void SendDatagram(Birth birth);
     Ptr<Ipv4Route> OspfRoute(int32_t router, const Ipv4Header& header) const;
     void NoteFinished(const Journey& journey, Fate fate);
     void StopIfIdle();

@@ -87,7 +87,8 @@ class Runner
         const std::optional<ResetRow> reset = action.TakeOne<ResetRow>("reset");
         if (reset)
         {
-            Require(IsIndex(reset->discipline, PRIORITIES + 1), "'reset' names no discipline");
+            Require(IsIndex(reset->discipline, m_scenario.classes.empty() ? PRIORITY : LSTF + 1),
+                    "'reset' names no discipline");
             m_settings.seed = reset->seed;
             m_settings.ospf = reset->fillsOspf;
             m_settings.discipline = static_cast<Discipline>(reset->discipline);

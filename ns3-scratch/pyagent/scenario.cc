@@ -56,6 +56,30 @@ ReadExceptions(std::istream& file, const std::string& key, size_t limit, ReadRow
     }
 }
 
+void
+ReadClasses(std::istream& file, Scenario& s)
+{
+    ReadExceptions(file, "classes", 64, [&](size_t dscp) {
+        ClassRow& row = s.classes.emplace_back();
+        ReadValues(file, row.deadline, row.slack, row.weight);
+        s.dscps.push_back(dscp);
+    });
+    if (s.classes.empty())
+    {
+        return;
+    }
+    ReadLine(file, "drop_late", s.dropLate);
+    // The flows, and then the listed arrivals.
+    ReadExceptions(file, "markings", s.flows.size() + s.arrivals.size(), [&](size_t at) {
+        Marking& marking =
+            at < s.flows.size() ? s.flows[at].marking : s.arrivals[at - s.flows.size()].marking;
+        ReadValues(file, marking.trafficClass, marking.deadline, marking.packetBytes);
+        Require(IsIndex(marking.trafficClass, s.classes.size()) && marking.packetBytes >= 64 &&
+                    marking.deadline < INT32_MAX,
+                "a flow's class, deadline or packet size is out of range");
+    });
+}
+
 } // namespace
 
 Scenario
@@ -136,7 +160,25 @@ Scenario::Read(const std::string& path)
     ReadExceptions(file, "flow_windows", s.bursts.size(), [&](size_t flow) {
         ReadValues(file, s.flows[flow].start, s.flows[flow].stop);
     });
+    ReadExceptions(file, "streams", s.bursts.size(), [&](size_t flow) {
+        StreamSpec& stream = s.streams.emplace_back(StreamSpec{flow, 0, 0, 0});
+        ReadValues(file,
+                   stream.period,
+                   stream.offset,
+                   stream.size,
+                   s.flows[flow].marking.packetBytes);
+        Require(stream.period > 1e-7 && stream.offset >= 0 && stream.size > 0 &&
+                    s.flows[flow].marking.packetBytes >= 64,
+                "a stream is ill-formed");
+    });
+    ReadClasses(file, s);
     return s;
+}
+
+uint32_t
+Scenario::BytesOf(const Marking& marking) const
+{
+    return marking.packetBytes ? marking.packetBytes : packetBytes;
 }
 
 void

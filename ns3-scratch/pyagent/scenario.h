@@ -18,13 +18,23 @@ struct PortSpec
     int32_t rank;               //!< its place among its router's ports
 };
 
+/** What a flow, or a listed arrival, says of its packets. */
+struct Marking
+{
+    int32_t trafficClass = 0;
+    double deadline = -1;     //!< slots; negative for none
+    uint32_t packetBytes = 0; //!< on the wire; 0 for the scenario's
+};
+
 struct Birth
 {
     int32_t slot;
     int32_t source;
     int32_t destination;
     int32_t size;
-    bool atSlotStart = true; //!< false for a packet of a Poisson process
+    /** Its time within the slot, from 0 to 1; negative for a packet of a Poisson process. */
+    double phase = 0;
+    Marking marking = {};
 };
 
 struct FlowSpec
@@ -34,6 +44,16 @@ struct FlowSpec
     Reals means; //!< packets a slot, in each period
     int32_t start = 0;
     int32_t stop = INT32_MAX; //!< the first slot without it
+    Marking marking;
+};
+
+/** A listed flow that is periodic. Times are in slots. */
+struct StreamSpec
+{
+    size_t flow;
+    double period;
+    double offset;
+    int32_t size;
 };
 
 /** A scenario as `pyagent export` writes it. Python has resolved every default. */
@@ -48,6 +68,8 @@ struct Scenario
 
     /** The input queue that a packet joins after crossing this port's link. */
     int32_t FarInput(int32_t port) const;
+
+    uint32_t BytesOf(const Marking& marking) const;
 
     bool continuous;
     double slotSeconds;
@@ -72,6 +94,10 @@ struct Scenario
     size_t periods;
     std::vector<FlowSpec> flows;
     std::vector<LinkChangeRow> linkChanges;
+    std::vector<StreamSpec> streams;
+    std::vector<ClassRow> classes;
+    Ints dscps; //!< by class
+    bool dropLate = false;
 };
 
 } // namespace ns3::pyagent

@@ -2,6 +2,8 @@
 
 #include "task-header.h"
 
+#include "ns3/pyagent-distances.h"
+
 #include <algorithm>
 #include <utility>
 
@@ -20,6 +22,7 @@ SlottedEpisode::SlottedEpisode(const Scenario& scenario, Settings settings, Ints
       m_traffic(scenario, 1, STREAM_TASKS, true),
       m_intactOspf(intactOspf),
       m_ports(scenario.ports.size()),
+      m_leastDelays(scenario.buffers.size()),
       m_used(scenario.buffers.size())
 {
     if (!m_settings.flowMonitorFile.empty())
@@ -35,6 +38,7 @@ SlottedEpisode::ObservationSpace(const Scenario& scenario, uint32_t most)
     return {SpaceOf<int32_t>("slot", 1),
             SpaceOf<int32_t>("buffers", routers),
             SpaceOf<BornRow>("born", most),
+            SpaceOf<BornClassRow>("born_classes", most),
             SpaceOf<WaitingRow>("waiting", most),
             SpaceOf<EndedRow>("finished", most),
             SpaceOf<int32_t>("ospf", routers * routers)};
@@ -118,6 +122,7 @@ void
 SlottedEpisode::BeginSlot()
 {
     ChangeLinks();
+    DropLate();
     m_waiting.clear();
     std::sort(m_arrived.begin(), m_arrived.end());
     for (int32_t number : m_arrived)
@@ -137,6 +142,10 @@ SlottedEpisode::BeginSlot()
     for (const Birth& birth : m_traffic.Draw(m_slot))
     {
         m_born.push_back({m_slot, birth.source, birth.destination, birth.size});
+        if (const Marking& marking = birth.marking; !m_scenario.classes.empty())
+        {
+            m_bornClasses.push_back({marking.trafficClass, static_cast<int32_t>(marking.deadline)});
+        }
         Admit(CreateTask(birth));
     }
 }
@@ -149,6 +158,7 @@ SlottedEpisode::CreateTask(const Birth& birth)
     task.destination = birth.destination;
     task.size = birth.size;
     task.router = birth.source;
+    task.due = birth.marking.deadline < 0 ? HUGE_VAL : m_slot + birth.marking.deadline;
     if (m_monitor && m_slot >= m_scenario.warmupSlots)
     {
         m_monitor->NoteBirth(task.number, birth);
@@ -252,7 +262,7 @@ SlottedEpisode::Route(Task& task, int32_t nextHop)
 }
 
 std::optional<Fate>
-SlottedEpisode::Refusal(const Task& task) const
+SlottedEpisode::Refusal(const Task& task)
 {
     const PortSpec* port = task.port == NONE ? nullptr : &m_scenario.ports[task.port];
     if (!port || (m_scenario.isHost[port->target] && port->target != task.destination))
@@ -263,8 +273,51 @@ SlottedEpisode::Refusal(const Task& task) const
     {
         return LINK_DOWN;
     }
+    if (IsLate(task))
+    {
+        return LATE;
+    }
     const bool fits = task.size <= port->buffer - m_ports[task.port].backlog;
     return fits ? std::nullopt : std::optional(BUFFER_FULL);
+}
+
+bool
+SlottedEpisode::IsLate(const Task& task)
+{
+    if (!m_scenario.dropLate)
+    {
+        return false;
+    }
+    const std::vector<PortSpec>& ports = m_scenario.ports;
+    Reals& least = m_leastDelays[task.destination];
+    if (least.empty())
+    {
+        least = DistancesTo(task.destination, m_used.size(), ports, [&](int32_t port) {
+            return ports[port].delay;
+        });
+    }
+    return m_slot + ports[task.port].delay + least[ports[task.port].target] > task.due;
+}
+
+void
+SlottedEpisode::DropLate()
+{
+    std::vector<Task*> late;
+    for (size_t port = 0; m_scenario.dropLate && port < m_ports.size(); ++port)
+    {
+        std::deque<Task*>& queued = m_ports[port].queued;
+        const auto isTimely = [this](const Task* task) { return !IsLate(*task); };
+        const auto firstLate = std::stable_partition(queued.begin(), queued.end(), isTimely);
+        late.insert(late.end(), firstLate, queued.end());
+        queued.erase(firstLate, queued.end());
+    }
+    std::sort(late.begin(), late.end(), [](Task* a, Task* b) { return a->number < b->number; });
+    for (Task* task : late)
+    {
+        m_ports[task->port].backlog -= task->size;
+        m_used[task->router] -= task->size;
+        Finish(*task, LATE);
+    }
 }
 
 void
@@ -275,7 +328,8 @@ SlottedEpisode::Plan(int32_t number)
     Task& task = entry->second;
     PortQueues& port = m_ports[task.port];
     const auto head = std::find_if(port.queued.begin(), port.queued.end(), [&](const Task* other) {
-        return other->input == task.input;
+        // With classes, a rule may rank any task first.
+        return m_scenario.classes.empty() ? other->input == task.input : other == &task;
     });
     Require(head != port.queued.end() && *head == &task,
             "'start' names a task that heads no queue");
@@ -387,6 +441,10 @@ SlottedEpisode::Observe()
     observation.ints["slot"] = {m_slot};
     observation.ints["buffers"] = m_used;
     observation.PutAndClear("born", m_born);
+    if (!m_scenario.classes.empty())
+    {
+        observation.PutAndClear("born_classes", m_bornClasses);
+    }
     observation.PutAndClear("finished", m_finished);
     std::vector<WaitingRow> waiting;
     for (const Task* task : m_waiting)

@@ -4,6 +4,7 @@
 #include "task-monitor.h"
 #include "traffic.h"
 
+#include <cmath>
 #include <deque>
 #include <unordered_map>
 
@@ -45,6 +46,7 @@ class SlottedEpisode : public Episode
         int32_t destination;
         int32_t size;
         int32_t router;
+        double due = HUGE_VAL; //!< the last slot in which it is in time
         int32_t hops = 0;
         int32_t input = 0;
         int32_t port = NONE;
@@ -77,7 +79,10 @@ class SlottedEpisode : public Episode
     void Admit(Task& task);
     void Route(Task& task, int32_t nextHop);
     /** Why the task cannot join the port that it was given, if it cannot. */
-    std::optional<Fate> Refusal(const Task& task) const;
+    std::optional<Fate> Refusal(const Task& task);
+    /** Whether ports drop late tasks, and this one is late if it leaves by its port now. */
+    bool IsLate(const Task& task);
+    void DropLate();
     void Plan(int32_t number);
     void Send(int32_t port);
     void Transmit(Task& task);
@@ -92,8 +97,10 @@ class SlottedEpisode : public Episode
     std::vector<PortQueues> m_ports;
     Ints m_arrived; //!< numbers of the tasks whose last packet has crossed its link
     std::vector<Task*> m_waiting;
-    Ints m_used; //!< packets in each router's buffer
+    std::vector<Reals> m_leastDelays; //!< by destination and router, once they are needed
+    Ints m_used;                      //!< packets in each router's buffer
     std::vector<BornRow> m_born;
+    std::vector<BornClassRow> m_bornClasses;
     std::vector<EndedRow> m_finished;
     std::optional<TaskMonitor> m_monitor;
 };

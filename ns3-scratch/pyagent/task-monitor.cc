@@ -24,6 +24,7 @@ ReasonFor(Fate fate)
     switch (fate)
     {
     case BUFFER_FULL:
+    case LATE:
         return Ipv4FlowProbe::DROP_QUEUE_DISC;
     case HOP_LIMIT:
         return Ipv4FlowProbe::DROP_TTL_EXPIRE;

@@ -121,8 +121,12 @@ TcpTransfers::Start(Birth birth, Transfer* transfer, uint32_t attempt)
         };
         socket->SetConnectCallback({}, Callback<void, Ptr<Socket>>(retry));
     }
+    transfer->tos =
+        m_scenario.classes.empty() ? 0 : m_scenario.dscps[birth.marking.trafficClass] << 2;
+    socket->SetIpTos(transfer->tos);
     socket->SetSendCallback(MakeBoundCallback(&TcpTransfers::Write, transfer));
     socket->Connect(InetSocketAddress(m_topology.routers[birth.destination].address, TCP_PORT));
+    socket->SetIpTos(transfer->tos); // again, as Connect clears it in older versions of ns-3
 }
 
 void
@@ -140,6 +144,7 @@ TcpTransfers::Accept(Ptr<Socket> socket, const Address& from)
 {
     const auto sender = InetSocketAddress::ConvertFrom(from);
     Transfer* transfer = m_bySender.at({sender.GetIpv4(), sender.GetPort()});
+    socket->SetIpTos(transfer->tos);
     socket->SetRecvCallback(MakeBoundCallback(&TcpTransfers::Read, this, transfer));
     socket->SetCloseCallbacks(MakeCallback(&CloseSoon), MakeNullCallback<void, Ptr<Socket>>());
 }

@@ -28,6 +28,7 @@ class TcpTransfers
     struct Transfer
     {
         uint32_t bytes;
+        uint8_t tos = 0;
         Ptr<Socket> sender;
         Time start;
         Time end = Time(-1);

@@ -5,6 +5,13 @@
 
 namespace ns3::pyagent
 {
+namespace
+{
+
+constexpr double SAME_TIME =
+    1e-6; // slots: a period that is due this soon before a slot falls in it
+
+} // namespace
 
 Ptr<UniformRandomVariable>
 CreateUniform(Stream stream)
@@ -20,6 +27,7 @@ Traffic::Traffic(const Scenario& scenario, double factor, Stream stream, bool ta
       m_duty(scenario.onSlots / (scenario.onSlots + scenario.offSlots)),
       m_peakFactor(factor / m_duty),
       m_uniform(CreateUniform(stream)),
+      m_periodsSent(tasks ? scenario.streams.size() : 0),
       m_switches(m_duty < 1 ? scenario.flows.size() : 0, Switch{-HUGE_VAL, false})
 {
 }
@@ -38,6 +46,8 @@ Traffic::Draw(int32_t slot)
         m_births.push_back(s.arrivals[m_nextArrival++]);
     }
 
+    AddStreams(slot);
+
     const size_t listed = s.bursts.size();
     const size_t measured = std::max(0, slot - s.warmupSlots);
     if (const size_t period = measured * s.periods / (s.trafficSlots - s.warmupSlots);
@@ -47,7 +57,7 @@ Traffic::Draw(int32_t slot)
         m_cumulative.assign(1, 0);
         for (size_t flow = listed; flow < s.flows.size(); ++flow)
         {
-            m_cumulative.push_back(m_cumulative.back() + s.flows[flow].means[period]);
+            m_cumulative.push_back(m_cumulative.back() + MeanOf(flow));
         }
     }
     for (size_t flow = 0; flow < listed; ++flow)
@@ -57,7 +67,7 @@ Traffic::Draw(int32_t slot)
             continue;
         }
         const bool burst = m_tasks && s.bursts[flow];
-        const int32_t packets = DrawPoisson(s.flows[flow].means[m_period] * m_peakFactor);
+        const int32_t packets = DrawPoisson(MeanOf(flow) * m_peakFactor);
         for (int32_t drawn = 0; drawn < packets; drawn += burst ? packets : 1)
         {
             Add(slot, flow, burst ? packets : 1, burst);
@@ -74,6 +84,39 @@ Traffic::Draw(int32_t slot)
             false);
     }
     return m_births;
+}
+
+double
+Traffic::MeanOf(size_t flow) const
+{
+    const FlowSpec& spec = m_scenario.flows[flow];
+    const double each =
+        m_tasks ? 1.0 * m_scenario.BytesOf(spec.marking) / m_scenario.packetBytes : 1;
+    return spec.means[m_period] / each;
+}
+
+void
+Traffic::AddStreams(int32_t slot)
+{
+    for (size_t at = 0; at < m_periodsSent.size(); ++at)
+    {
+        const StreamSpec& stream = m_scenario.streams[at];
+        const FlowSpec& flow = m_scenario.flows[stream.flow];
+        for (;; ++m_periodsSent[at])
+        {
+            const double time = stream.offset + m_periodsSent[at] * stream.period;
+            if (std::floor(time + SAME_TIME) > slot)
+            {
+                break;
+            }
+            if (flow.start <= slot && slot < flow.stop)
+            {
+                const double phase = std::max(0.0, time - slot);
+                m_births.push_back(
+                    {slot, flow.source, flow.destination, stream.size, phase, flow.marking});
+            }
+        }
+    }
 }
 
 int32_t
@@ -104,7 +147,8 @@ Traffic::Add(int32_t slot, size_t flow, int32_t size, bool burst)
         }
     }
     const FlowSpec& spec = m_scenario.flows[flow];
-    m_births.push_back({slot, spec.source, spec.destination, size, burst});
+    m_births.push_back(
+        {slot, spec.source, spec.destination, size, burst ? 0.0 : -1.0, spec.marking});
 }
 
 } // namespace ns3::pyagent

@@ -25,7 +25,7 @@ class Traffic
   public:
     /**
      * \param factor scales each flow's mean
-     * \param tasks false to draw only Poisson events: no listed arrivals and no bursts
+     * \param tasks false to draw only Poisson events: no listed arrivals, streams or bursts
      */
     Traffic(const Scenario& scenario, double factor, Stream stream, bool tasks);
 
@@ -34,6 +34,9 @@ class Traffic
 
   private:
     int32_t DrawPoisson(double mean);
+    /** In this period. For UDP it counts the flow's own packets. */
+    double MeanOf(size_t flow) const;
+    void AddStreams(int32_t slot);
     void Add(int32_t slot, size_t flow, int32_t size, bool burst);
 
     struct Switch
@@ -48,6 +51,7 @@ class Traffic
     const double m_peakFactor;
     Ptr<UniformRandomVariable> m_uniform;
     size_t m_nextArrival = 0;
+    std::vector<int64_t> m_periodsSent; //!< by stream
     size_t m_period = -1;
     Reals m_cumulative; //!< of the matrix's flows in this period
     std::vector<Switch> m_switches;

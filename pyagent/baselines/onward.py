@@ -5,7 +5,7 @@ and the shortest path on the `far` costs from there.
 """
 
 from collections.abc import Sequence
-from typing import NamedTuple
+from typing import ClassVar, NamedTuple
 
 import numpy as np
 
@@ -14,6 +14,7 @@ from pyagent.arrays import Floats, Ints, Records
 from pyagent.baselines.shortest import distance_table, find_distances
 from pyagent.jit import inline
 from pyagent.policy import CostTable, Observation, Table, TableRouter
+from pyagent.policy.class_costs import CLASS_TERMS
 from pyagent.policy.cost_tables import FAR, TERMS, CostTables
 from pyagent.policy.records import record
 
@@ -35,12 +36,13 @@ class Onward(NamedTuple):
     target: Ints
     unit: float
     """The mean cost of an idle link."""
+    terms: Records
+    """[net, port] TERMS"""
     costs: Records
     """[port] COSTS, of the network that is being worked on."""
     table: Floats
-    """[net, port, destination]"""
-    terms: Records
-    """[net, port] TERMS"""
+    """[net, port, destination]. With costs by class, here and below each of a network's classes
+    counts as a network."""
     distance: Floats
     """[net, router, destination]"""
     used: Floats
@@ -55,21 +57,28 @@ FAR_USED, NEAR_USED, OWN_USED = range(3)
 class OnwardRouter(TableRouter):
     """Fills a batch's cost tables in place, in either timing."""
 
+    has_class_costs: ClassVar[bool] = False
+    """Whether it fills a table for each class, where there are classes."""
+
     def reset(self, seeds: Sequence[int]) -> None:
         super().reset(seeds)
         network, nets = self.network, len(seeds)
-        distance = distance_table(network)
+        classes = len(self.scenario.traffic.classes) * self.has_class_costs
+        distance, tables = distance_table(network), nets * max(1, classes)
         self.onward = Onward(
             network.router_ports,
             network.target,
             float(self.scenario.transit.mean()),
-            np.zeros(network.ports, COSTS),
-            np.empty((nets, network.ports, distance.shape[1]), np.float32),
             np.zeros((nets, network.ports), TERMS),
-            np.empty((nets, *distance.shape), np.float32),
-            np.zeros((nets, 3, network.ports), np.float32),
-            np.full((nets, network.routers + 1), np.inf, np.float32),
+            np.zeros(network.ports, COSTS),
+            np.empty((tables, network.ports, distance.shape[1]), np.float32),
+            np.empty((tables, *distance.shape), np.float32),
+            np.zeros((tables, 3, network.ports), np.float32),
+            np.full((tables, network.routers + 1), np.inf, np.float32),
         )
+        self.class_terms = np.zeros((nets, classes, network.ports), CLASS_TERMS)
+        rows = self.onward.table.reshape(nets, -1, distance.shape[1])
+        self._tables = CostTables(rows, self.onward.terms, self.class_terms if classes else None)
         self._last_slot = -1
 
     def update(self, observation: Observation, elapsed: int) -> None:
@@ -79,7 +88,7 @@ class OnwardRouter(TableRouter):
     def tables(self, observation: Observation) -> CostTables:
         self.update(observation, max(1, observation.slot - self._last_slot))
         self._last_slot = observation.slot
-        return CostTables(self.onward.table, self.onward.terms)
+        return self._tables
 
     def table(self, observation: Observation) -> CostTable:
         return self.tables(observation).first(self.network.routers)

@@ -45,6 +45,8 @@ class Optimal(MedHa, HindsightScheduler, Configurable):
         traffic, failures = scenario.traffic, scenario.failures
         if scenario.timing != "slotted" or failures.outages or failures.every or scenario.warmup:
             raise InputError("it needs slotted timing, without link failures or a warm-up")
+        if traffic.classes:
+            raise InputError("it knows no classes; --miss-limit gives the limit for those")
         if not scenario.network.rounded:
             raise InputError("it needs whole capacities, so not rounded = false")
         if (tasks := traffic.tasks_per_slot * scenario.slots + len(traffic.arrivals)) > MAX_TASKS:

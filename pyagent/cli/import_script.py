@@ -15,6 +15,7 @@ def import_script(
     out: Annotated[Path | None, Option(metavar="FILE.toml", help="In place of stdout.")] = None,
     slot: opt.Slot = None,
     cwd: opt.Cwd = None,
+    classes: opt.Classes = None,
     overwrite: opt.Overwrite = False,
 ) -> None:
     """Run an ns-3 script, and write its network and measured traffic as a scenario file."""
@@ -28,7 +29,7 @@ def import_script(
         raise InputError(f"--out: {out} must end in .toml")
     if out and out.exists() and not overwrite:
         raise InputError(f"{out}: it exists; choose another name, or add --overwrite")
-    text = twin_text(script, arguments or (), cwd, slot)
+    text = twin_text(script, arguments or (), cwd, slot, classes)
     if out:
         write_atomically(out, text.encode())
     else:

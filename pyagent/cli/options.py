@@ -80,6 +80,19 @@ Tcp = Annotated[
     Literal["cubic", "newreno", "bbr", "vegas"] | None,
     Option(help="Send the flows as TCP transfers.", rich_help_panel=_SCENARIO),
 ]
+Classes = Annotated[
+    Path | None,
+    Option(metavar="FILE", help="A TOML file that lists classes.", rich_help_panel=_SCENARIO),
+]
+DropLate = Annotated[
+    bool | None,
+    Option(
+        "--drop-late/--keep-late",
+        help="Whether ports drop tasks that can no longer arrive in time.",
+        rich_help_panel=_SCENARIO,
+        show_default=False,
+    ),
+]
 Backend = Annotated[Literal["ns3", "mock"], Option(help="The simulator.")]
 RecipeName = Annotated[Literal["fast", "paper"], Option("--recipe", rich_help_panel=_LEARNING)]
 Settings = Annotated[

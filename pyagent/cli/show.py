@@ -24,6 +24,8 @@ def show(
     capacity_unit: opt.CapacityUnit = None,
     delay_unit: opt.DelayUnit = None,
     one_way: opt.OneWay = None,
+    classes: opt.Classes = None,
+    drop_late: opt.DropLate = None,
     slot: opt.Slot = None,
     cwd: opt.Cwd = None,
     draw: Annotated[
@@ -45,6 +47,8 @@ def show(
         capacity_unit=capacity_unit,
         delay_unit=delay_unit,
         one_way=one_way,
+        classes=classes,
+        drop_late=drop_late,
         timing=timing,
         arguments=arguments or (),
         cwd=cwd,
@@ -72,7 +76,8 @@ def _lines(name: str, found: dict[str, Any]) -> Iterator[str]:
     hosts = f" ({found['hosts']} of them hosts)" if found["hosts"] else ""
     routers = f"{found['routers']} routers{hosts}"
     series = f", {found['matrices']} matrices" if found["matrices"] > 1 else ""
-    yield f"{name}: {routers}, {found['links']} links, {found['flows']} flows{series}"
+    streams = f" ({found['streams']} of them periodic)" if found["streams"] else ""
+    yield f"{name}: {routers}, {found['links']} links, {found['flows']} flows{streams}{series}"
     for what, key, unit in (
         ("capacities", "capacities_mbps", "Mbit/s"),
         ("delays", "delays_ms", "ms"),
@@ -82,6 +87,15 @@ def _lines(name: str, found: dict[str, Any]) -> Iterator[str]:
             spread = f"{least} to {most} {unit}, median {median}"
             yield f"{what}: {f'{most} {unit}' if least == most else spread}"
     yield f"slot: {found['slot_ms']:.4g} ms, scale {found['scale']:.4g}"
+    for label, each in found["classes"].items():
+        least, _, most = (f"{ms:.4g}" for ms in each["deadlines_ms"] or (0, 0, 0))
+        deadline = f"deadline {most if least == most else f'{least} to {most}'} ms"
+        yield (
+            f"class {label}: {each['share']:.1%} of the flows' traffic, weight {each['weight']:g}, "
+            + (deadline if each["deadlines_ms"] else "no deadline")
+        )
+    if found["drop_late"]:
+        yield "ports drop the tasks that can no longer arrive in time"
     if found["bound"] is not None:
         too_much = ": more than any routing can carry" * (found["load"] > 1 + 1e-9)
         judged = " in the matrices that are judged on" * bool(series)
@@ -104,6 +118,8 @@ def export(
     capacity_unit: opt.CapacityUnit = None,
     delay_unit: opt.DelayUnit = None,
     one_way: opt.OneWay = None,
+    classes: opt.Classes = None,
+    drop_late: opt.DropLate = None,
     tcp: opt.Tcp = None,
     out: Annotated[Path | None, Option(metavar="FILE", help="In place of stdout.")] = None,
 ) -> None:
@@ -121,6 +137,8 @@ def export(
         capacity_unit=capacity_unit,
         delay_unit=delay_unit,
         one_way=one_way,
+        classes=classes,
+        drop_late=drop_late,
         timing=timing,
         slots=slots,
         tcp=tcp,

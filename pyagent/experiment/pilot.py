@@ -79,7 +79,7 @@ def _needed(scenario: Scenario, least: Length) -> Length:
     unchanging = replace(
         scenario.slotted(),
         traffic=replace(
-            traffic,
+            scenario.slotted().traffic,
             windows=None,
             arrivals=traffic.arrivals[:0],
             means=traffic.means.mean(0, keepdims=True),

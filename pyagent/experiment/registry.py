@@ -42,6 +42,12 @@ SCHEDULERS = {
     "rr": "baselines.rules:RoundRobin",
     "nat-ha": "baselines.rules:NatHa",
     "med-ha": "baselines.rules:MedHa",
+    "priority": "baselines.class_rules:Priority",
+    "priority-lstf": "baselines.class_rules:PriorityLstf",
+    "drr": "baselines.class_rules:Drr",
+    "wfq": "baselines.class_rules:Wfq",
+    "edf": "baselines.class_rules:Edf",
+    "lstf": "baselines.class_rules:Lstf",
     "random": "baselines.random_order:RandomOrder",
     "random-search": "baselines.random_order:RandomSearch",
     "optimal": "baselines.optimal:Optimal",
@@ -117,9 +123,13 @@ class Spec:
         is_shipped = issubclass(kind := self.kind(), Learner) and kind.shipped and not self.file
         return bool(is_shipped) and self.recipe("fast", settings).rounds == 0
 
-    def recipe(self, name: str, settings: Mapping[str, Any]) -> Any:
+    def recipe(
+        self, name: str, settings: Mapping[str, Any], scenario: Scenario | None = None
+    ) -> Any:
         """The named recipe, with those of the settings that it has."""
-        recipes: Mapping[str, Settings] = self.kind().recipes
+        recipes: Mapping[str, Settings] = (
+            self.kind().recipes_for(scenario) if scenario else self.kind().recipes
+        )
         if name not in ("fast", "paper"):
             raise InputError(unknown("recipe", name, ("fast", "paper")))
         recipe = recipes.get(name, recipes["fast"])
@@ -139,7 +149,7 @@ class Spec:
             if (saved := self.checkpoint()) and not self.is_shipped_untrained(settings or {}):
                 return checkpoint.load(saved, self.name, kind, scenario)
             if issubclass(kind, Configurable):
-                return kind(scenario, self.recipe(recipe, settings or {}))
+                return kind(scenario, self.recipe(recipe, settings or {}, scenario))
             return kind(scenario)
         except InputError as error:
             raise InputError(f"{self.name}: {error}") from None

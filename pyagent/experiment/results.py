@@ -7,6 +7,7 @@ import numpy as np
 
 from pyagent.arrays import Floats
 from pyagent.policy.records import FATES
+from pyagent.scenario.deadlines import senders
 from pyagent.sim.metrics import Metrics
 
 Row = dict[str, Any]
@@ -53,6 +54,7 @@ def measures(metrics: Metrics) -> Row:
             f"dropped_{fate}": int(count)
             for fate, count in zip(FATES[1:], metrics.drops.sum(axis=0)[1:], strict=True)
         },
+        **_class_measures(metrics),
         **(_tcp_measures(metrics) if metrics.scenario.traffic.tcp else {}),
     }
 
@@ -92,7 +94,42 @@ def detail(metrics: Metrics) -> dict[str, Any]:
         "port_use": link_use(metrics).round(4).tolist(),
         "router_drops": metrics.drops[:-1].sum(axis=1).tolist(),
         "latency_quantiles": [[share, metrics.latency_quantile(share)] for share in QUANTILES],
-    }
+    } | ({"classes": _class_details(metrics)} if metrics.classes else {})
+
+
+def _class_measures(metrics: Metrics) -> Row:
+    if not metrics.classes:
+        return {}
+    rows = {}
+    for at, each in enumerate(metrics.scenario.traffic.classes):
+        counts = metrics.classes.counts[:, at]
+        packets = {key: int(counts[key].sum()) for key in ("delivered", "dropped", "in_flight")}
+        tasks, judged = counts["tasks"].sum(), counts["judged"].sum()
+        rows[each.name] = {
+            "generated": sum(packets.values()),
+            **packets,
+            "miss_rate": float(counts["missed"].sum() / judged) if judged else None,
+            "mean_latency": float(counts["latency"].sum() / tasks) if tasks else None,
+            "p99_latency": metrics.latency_quantile(0.99, at) if tasks else None,
+            "max_latency": float(counts["max_latency"].max()) if tasks else None,
+        }
+    return {"miss_rate": metrics.classes.miss_rate, "classes": rows}
+
+
+def _class_details(metrics: Metrics) -> dict[str, Any]:
+    """Each one's quantiles, and the least and the largest of its flows' deadlines."""
+    found, details = senders(metrics.scenario), {}
+    for at, each in enumerate(metrics.scenario.traffic.classes):
+        deadlines = found.deadline[(found.class_ == at) & np.isfinite(found.deadline)]
+        details[each.name] = {
+            "latency_quantiles": [
+                [share, metrics.latency_quantile(share, at)] for share in QUANTILES
+            ],
+            "deadlines": [float(deadlines.min()), float(deadlines.max())]
+            if len(deadlines)
+            else None,
+        }
+    return details
 
 
 def _drift(metrics: Metrics) -> float | None:

@@ -11,15 +11,17 @@ import tomlkit
 from pyagent import wire
 from pyagent.errors import InputError
 from pyagent.experiment.workers import core_count
+from pyagent.scenario.classes import ClassesSource, written_classes
 from pyagent.scenario.load import load_scenario
-from pyagent.scenario.model import Scenario, Script
-from pyagent.scenario.schema import slot_seconds
+from pyagent.scenario.model import Scenario, Script, TrafficClass
+from pyagent.scenario.schema import TrafficTable, slot_seconds, validate
 from pyagent.sim.ns3.script_build import prepared
 from pyagent.sim.ns3.script_process import layout_of
 from pyagent.sim.ns3.survey import Survey, survey
 from pyagent.sim.ns3.twin import omissions, twin
 
 USUAL_ROUTERS = ("native", "ospf", "graph-rl")
+_LISTS = ("network", "links"), ("traffic", "classes"), ("traffic", "flows"), ("failures", "links")
 SETS_ITS_RUN = "the script sets its own RngRun, so the seeds do not change its traffic"
 
 
@@ -45,6 +47,8 @@ def for_seeds(scenario: Scenario, seeds: int) -> list[Scenario]:
         "warmup": scenario.warmup,
         "control_delay": network.control_delay,
         "control_interval": network.control_interval,
+        "classes": list(script.classes) or None,
+        "drop_late": network.drop_late,
     }
 
     def measured(seed: int) -> Scenario:
@@ -59,15 +63,22 @@ def for_seeds(scenario: Scenario, seeds: int) -> list[Scenario]:
     return [replace(each, assumed_briefly=briefs) for each in (scenario, *others)]
 
 
-def twin_text(path: Path, arguments: Sequence[str], cwd: Path | None, slot: str | None) -> str:
+def twin_text(
+    path: Path,
+    arguments: Sequence[str],
+    cwd: Path | None,
+    slot: str | None,
+    classes: Path | None = None,
+) -> str:
     """A scenario file of the script's network, and of its traffic under seed 1."""
     seconds = _seconds(slot)
-    found = survey(prepared(path, arguments, cwd), 1)
-    written = twin(found, seconds)
+    found, written = _surveyed(prepared(path, arguments, cwd), 1, seconds, classes)
     load_scenario(written)
     notes = ["The network and the traffic of an ns-3 script, as `pyagent import` measured them."]
     notes += [f"Left out: {line}." for line in (*_left_out(found), *omissions(found))]
-    for table, key in (("network", "links"), ("traffic", "flows"), ("failures", "links")):
+    for table, key in _LISTS:
+        if key not in written[table]:
+            continue
         lines = tomlkit.array()
         for entry in written[table][key]:
             line = tomlkit.inline_table()
@@ -84,13 +95,32 @@ def _seconds(slot: str | None) -> float | None:
         raise InputError(f"--slot: {error}") from None
 
 
+def _surveyed(
+    script: Script, seed: int, slot: float | None, classes: ClassesSource | None
+) -> tuple[Survey, dict[str, Any]]:
+    """What was found, and the twin's keys."""
+    listed, drop_late = written_classes(classes) if classes is not None else ([], None)
+    tables = validate(TrafficTable, {"classes": listed}).classes
+    for table in tables[:-1]:
+        if not (table.dscp or table.port):
+            raise InputError(
+                f"class {table.name!r} needs a 'dscp' or a 'port', to match the script's packets; "
+                "only the last class takes the rest"
+            )
+    matched = [TrafficClass(each.name, dscp=each.dscp, ports=each.port) for each in tables]
+    found = survey(script, seed, matched)
+    written = twin(found, slot, listed)
+    if drop_late is not None:
+        written["network"]["drop_late"] = drop_late
+    return found, written
+
+
 def _measured(
     name: str, script: Script, seed: int, slot: float | None, changes: dict[str, Any]
 ) -> Scenario:
-    found = survey(script, seed)
-    written = twin(found, slot)
+    found, written = _surveyed(script, seed, slot, changes.get("classes"))
     try:
-        scenario = load_scenario(written, timing="continuous", **changes)
+        scenario = load_scenario(written, timing="continuous", **changes | {"classes": None})
     except InputError as error:
         raise InputError(f"{name}: {str(error).removeprefix('scenario: ')}") from None
     if scenario.warmup and scenario.warmup >= scenario.slots:
@@ -98,6 +128,12 @@ def _measured(
         raise InputError(f"{name}: its traffic ends after {ends:g} s, within the warm-up")
     briefs = [f"slots of {1e3 * scenario.network.slot_seconds:g} ms"] * (slot is None)
     briefs += scenario.assumed_briefly
+    classes = scenario.traffic.classes
+    briefs += [
+        f"no packet is in class {each.name}"
+        for at, each in enumerate(classes)
+        if at not in found.births["traffic_class"]
+    ]
     if found.description["run"][0] != seed:
         briefs.append(SETS_ITS_RUN)
     return replace(
@@ -111,6 +147,7 @@ def _measured(
         script=replace(
             script,
             layout=layout_of(found.description),
+            classes=tuple(written["traffic"].get("classes", ())),
             left_out=tuple(_left_out(found)),
             tcp_share=float(
                 found.births["tcp_packets"].sum() / max(1, found.births["packets"].sum())

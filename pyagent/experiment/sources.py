@@ -12,7 +12,7 @@ from pyagent.scenario.model import Scenario
 from pyagent.scenario.readers import is_catalogue_name
 from pyagent.sim.ns3.script_files import is_script
 
-_FOR_SCRIPTS_TOO = ("warmup", "control_delay", "control_interval")
+_FOR_SCRIPTS_TOO = ("warmup", "control_delay", "control_interval", "classes", "drop_late")
 
 
 def load_scenario(
@@ -27,7 +27,7 @@ def load_scenario(
 
     `changes` replace the scenario's own values: load, matrix, matrix_unit, capacity_unit,
     delay_unit, one_way, timing, slots, duration, warmup, episodes, control_delay,
-    control_interval and tcp.
+    control_interval, tcp, classes and drop_late.
     `arguments`, `cwd` and `slot` are for a script, which is built and run once to be measured.
     """
     if not (path := script_path(source)):

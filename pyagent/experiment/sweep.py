@@ -33,6 +33,8 @@ class SweepFile(Table):
     capacity_unit: str | None = None
     delay_unit: str | None = None
     one_way: bool | None = None
+    classes: list[dict[str, Any]] | None = None
+    drop_late: bool | None = None
     arguments: list[str] = []
     cwd: str | None = None
     slot: str | None = None
@@ -66,7 +68,7 @@ def plan_sweep(path: Path, out: Path | None = None) -> list[Job]:
             "control_delay",
             "control_interval",
         }
-        | {"matrix_unit", "capacity_unit", "delay_unit", "one_way"}
+        | {"matrix_unit", "capacity_unit", "delay_unit", "one_way", "classes", "drop_late"}
     )
     loads: list[float | None] = [*dict.fromkeys(grid.loads)] or [None]
     for_scripts: dict[str, Any] = {

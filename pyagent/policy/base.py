@@ -40,9 +40,13 @@ class Configurable(Policy):
 
     recipes: ClassVar[Mapping[str, Settings]]
 
+    @classmethod
+    def recipes_for(cls, scenario: Scenario) -> Mapping[str, Settings]:
+        return cls.recipes
+
     def __init__(self, scenario: Scenario, recipe: Settings | None = None) -> None:
         super().__init__(scenario)
-        self.recipe: Any = recipe or self.recipes["fast"]
+        self.recipe: Any = recipe or self.recipes_for(scenario)["fast"]
 
 
 def overrides(kind: type, method: str, shortcut: str) -> bool:

@@ -6,10 +6,12 @@ import numpy as np
 
 from pyagent.arrays import Floats, Ints, Records
 from pyagent.jit import inline, kernel
+from pyagent.policy.class_costs import ByClass, note_given, row_of, shared_factor, with_class_cost
 from pyagent.policy.cost_tables import FAR, CostTables
 from pyagent.policy.observation import Observation, by_network
 from pyagent.policy.ports import leads_on
 from pyagent.policy.records import NO_ROUTE, NONE, record
+from pyagent.scenario import paths
 from pyagent.scenario.model import Scenario
 
 HORIZON = 16  # slots ahead that bookings are kept for
@@ -43,6 +45,8 @@ class Forwarder:
         is_fresh = network.has_fresh_news
         ports = np.zeros((networks, network.ports), _PORT)
         ports["per_packet"] = 1 / network.capacity
+        if scenario.traffic.classes:
+            self._least_delay = paths.least_slots(network)
         self._live = _Live(
             network.router_ports,
             is_fresh,
@@ -56,7 +60,11 @@ class Forwarder:
         tasks, order = observation.tasks, by_network(observation)
         choices, hops = np.empty(len(tasks), _CHOICE), np.empty(len(tasks), np.int32)
         seen = observation.slot, tasks, order, observation.ports, observation.routers
-        _forward(self._live, tables.onward, tables.terms, *seen, choices, hops)
+        classes = None
+        if tables.class_terms is not None and observation.port_classes is not None:
+            loads = observation.port_classes["backlog"].copy()
+            classes = ByClass(tables.class_terms, loads, self._least_delay)
+        _forward(self._live, tables.onward, tables.terms, classes, *seen, choices, hops)
         return hops
 
 
@@ -87,6 +95,8 @@ class _Net(NamedTuple):
     ports: Records
     routers: Records
     slot: int
+    classes: ByClass | None
+    """Of all networks."""
 
 
 @kernel
@@ -94,6 +104,7 @@ def _forward(
     live: _Live,
     onward: Floats,
     terms: Records,
+    classes: ByClass | None,
     slot: int,
     tasks: Records,
     order: Ints,
@@ -115,7 +126,7 @@ def _forward(
             live.booked[at],
             live.coming[at],
         )
-        net = _Net(*kept, onward[at], terms[at], ports[at], routers[at], slot)
+        net = _Net(*kept, onward[at], terms[at], ports[at], routers[at], slot, classes)
         _begin_slot(net)
         for look, contention in enumerate(CONTENTION):
             for index in order[start:stop]:
@@ -123,12 +134,12 @@ def _forward(
                 if look and (task.flowlet or not _is_contested(net, choice)):
                     continue
                 if look:
-                    _book(net, choice, -task.size)
+                    _book(net, task, choice, -task.size)
                 if task.flowlet:
                     _follow(net, live.pins[at, task.flowlet % KEPT_FLOWLETS], task, choice)
                 else:
                     _choose(net, task, contention, choice)
-                _book(net, choice, task.size)
+                _book(net, task, choice, task.size)
                 hops[index] = NO_ROUTE if choice.port == NONE else net.ports[choice.port].target
         start = stop
 
@@ -142,25 +153,26 @@ def _begin_slot(net: Any) -> None:
         state, terms = net.states[index], net.terms[index]
         state.recent *= terms.memory / (terms.memory + _ONE)
         state.load = port.backlog
-        _price(state, port, terms)
+        _price(state, terms)
 
 
 @inline
-def _price(state: Any, port: Any, terms: Any) -> None:
+def _price(state: Any, terms: Any) -> None:
     ahead = np.float32(state.load) * state.per_packet
-    state.cost = terms.backlog * ahead + terms.recent * state.recent if port.up else FAR
+    state.cost = terms.backlog * ahead + terms.recent * state.recent
     state.wait = np.floor(ahead + np.float32(1e-4))
     state.waiting = terms.wait * state.wait
 
 
 @inline
-def _book(net: Any, choice: Any, packets: int) -> None:
+def _book(net: Any, task: Any, choice: Any, packets: int) -> None:
     if choice.port == NONE:
         return
     state, port, terms = net.states[choice.port], net.ports[choice.port], net.terms[choice.port]
     state.load += packets
+    note_given(net.classes, task, choice.port, packets)
     state.recent += np.float32(packets) * state.per_packet / (terms.memory + _ONE)
-    _price(state, port, terms)
+    _price(state, terms)
     if choice.arrival != NONE:
         net.coming[choice.arrival, port.target] += packets
     if choice.next_port != NONE:
@@ -216,7 +228,7 @@ def _choose(net: Any, task: Any, contention: np.float32, choice: Any) -> None:
     if not net.shares_tasks or favourite == NONE:
         return
     extra, choice.arrival, choice.next_port = _look_ahead(net, task, favourite)
-    least += contention * extra
+    least += contention * shared_factor(net.classes, task, favourite) * extra
     # Looking ahead only adds to a cost, so most ports need no look.
     for rank, index in enumerate(net.router_ports[task.router]):
         if index < 0:
@@ -224,17 +236,24 @@ def _choose(net: Any, task: Any, contention: np.float32, choice: Any) -> None:
         cost = _own_cost(net, task, rank, index, contention)
         if cost < least and index != favourite:
             extra, arrival, next_port = _look_ahead(net, task, index)
-            if cost + contention * extra < least:
-                least = cost + contention * extra
+            cost += contention * shared_factor(net.classes, task, index) * extra
+            if cost < least:
+                least = cost
                 choice.port, choice.arrival, choice.next_port = index, arrival, next_port
 
 
 @inline
 def _own_cost(net: Any, task: Any, rank: int, index: int, contention: np.float32) -> Any:
-    state = net.states[index]
-    cost = net.onward[index, task.destination] + state.cost + contention * state.waiting
+    state, port, shared = (
+        net.states[index],
+        net.ports[index],
+        shared_factor(net.classes, task, index),
+    )
+    cost = net.onward[row_of(net.classes, task, index), task.destination]
+    cost = cost + shared * state.cost + shared * contention * state.waiting
     cost += net.terms[index].u_turn * np.float32(rank + 1 == task.input)
-    return cost + FAR * np.float32(not leads_on(net.ports[index], task.destination))
+    cost = with_class_cost(cost, net.classes, task, index, port, state)
+    return cost + FAR * np.float32(not (port.up and leads_on(port, task.destination)))
 
 
 @inline
@@ -264,7 +283,8 @@ def _look_ahead(net: Any, task: Any, index: int) -> Any:
         there, its = net.states[other], net.terms[other]
         left_over = max(_ZERO, np.float32(there.load) * there.per_packet - np.float32(later))
         expected = left_over + np.float32(net.booked[arrival, other] + task.size) * there.per_packet
-        if_free = net.onward[other, task.destination] + its.u_turn * np.float32(other == index ^ 1)
+        if_free = net.onward[row_of(net.classes, task, other), task.destination]
+        if_free += its.u_turn * np.float32(other == index ^ 1)
         cost = if_free + its.booking * max(_ZERO, expected - its.spare)
         best, least = (other, cost) if cost < least else (best, least)
         least_if_free = min(least_if_free, if_free)

@@ -32,6 +32,9 @@ class Observation(NamedTuple):
     """How often `converged_up` has changed."""
     held: Callable[[], Ints]
     """Returns [net, router, destination] packets now in the port queues."""
+    port_classes: Records | None = None
+    """[net, port, class] PORT_CLASS; None without classes."""
+    known_port_classes: Records | None = None
 
     def of_network(self, net: int) -> "Observation":
         """A batch of this network alone. Its tasks keep their `net`."""
@@ -49,6 +52,8 @@ class Observation(NamedTuple):
             self.converged_up[one],
             self.convergences,
             lambda: self.held()[one],
+            None if self.port_classes is None else self.port_classes[one],
+            None if self.known_port_classes is None else self.known_port_classes[one],
         )
 
 
@@ -68,4 +73,5 @@ class Choices(NamedTuple):
     port: Ints
     """[choice]"""
     queues: Records
-    """[choice, input] QUEUE. Input 0 is local traffic; `packets` is 0 where a queue is empty."""
+    """[choice, queue] QUEUE; `packets` is 0 where one is empty. There is a queue for each class or,
+    without classes, for each input. Input 0 is local traffic."""

@@ -47,6 +47,7 @@ class Probing(TableRouter):
         self._tasks["number"] = self._tasks["handle"] = np.arange(len(key))
         self._tasks["source"], self._tasks["destination"] = pairs[key].T
         self._tasks["router"], self._tasks["size"] = router, 1
+        self._tasks["deadline"] = self._tasks["slack"] = np.inf
 
     def table(self, observation: Observation) -> Table | CostTable:
         router = self._router

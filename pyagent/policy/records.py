@@ -13,8 +13,8 @@ OSPF = -2
 """As a next hop: leave the choice to OSPF."""
 
 FATES = wire.FATES
-DELIVERED, BUFFER_FULL, HOP_LIMIT, UNROUTED, LINK_DOWN = map(
-    FATES.index, ("delivered", "buffer_full", "hop_limit", "no_route", "link_down")
+DELIVERED, BUFFER_FULL, HOP_LIMIT, UNROUTED, LINK_DOWN, LATE = map(
+    FATES.index, ("delivered", "buffer_full", "hop_limit", "no_route", "link_down", "late")
 )
 
 
@@ -35,14 +35,17 @@ def record(
 
 
 TASK = record(
-    "net number source destination size birth hops router input"  # what policies read
+    "net number source destination size birth hops router input class"  # what policies read
     " flowlet"  # in the mock's stand-in for TCP, the train that it belongs to; otherwise 0
     " handle"  # its place in State.tasks, which is used again after it has finished
-    " port unsent behind"  # while queued: `behind` is the next task at the port
+    " port unsent behind",  # while queued: `behind` is the next task at the port
+    # Slots, and infinite for none: the most that it may take, and the most that it may still lose.
+    singles="deadline slack",
 )
 FINISHED = record(
-    "net number source destination size birth hops router flowlet handle slot fate",
-    floats="latency",
+    "net number source destination size birth hops router flowlet handle slot fate class"
+    " port",  # in slotted timing, the last that it was given
+    floats="latency deadline",
 )
 _PORT_FIELDS = (
     "origin target delay up"
@@ -57,6 +60,12 @@ _PORT_FIELDS = (
 PORT = record(f"{_PORT_FIELDS} capacity sent", longs="total_sent carried")
 EXACT_PORT = record(_PORT_FIELDS, floats="capacity sent total_sent carried")
 """In place of PORT where the network's rates are not rounded."""
+PORT_CLASS = record(
+    "backlog"  # packets of this class
+    " head",
+    floats="total_sent total_late"  # packets, so far
+    " weight credit finish fluid_finish",  # for drr and wfq
+)
 ROUTER = record(
     "buffer used born"  # packets, in this slot
     " dropped"  # packets, for any reason, since the last observation
@@ -70,5 +79,10 @@ QUEUE = record(
     " joined"  # its place in the order in which tasks joined the port
     " size age destination head_estimate"  # of the head task
     " estimate"  # the largest estimated latency in the queue
-    " worst worst_destination worst_age"  # of the task that has it
+    " worst worst_destination worst_age",  # of the task that has it
+    # Only with classes, and in slots:
+    singles="slack"  # of the head task
+    " work"  # to send the whole queue
+    " spare"  # that other queues may use before a task of this one is late; negative if it will be
+    " pressing",  # to send the queue as far as that task
 )

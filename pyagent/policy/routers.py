@@ -66,7 +66,7 @@ class TableRouter(Router):
                 raise RunError(
                     "the router gave a Table for one network and a CostTable for another"
                 )
-            return CostTables.of(costs, self.network)
+            return CostTables.of(costs, self.scenario)
         weighted = [table for table in tables if not isinstance(table, CostTable)]
         weights = np.stack([checked_weights(table, self.network) for table in weighted])
         return Table(weights, weighted[0].split)
@@ -74,7 +74,7 @@ class TableRouter(Router):
     def only_table(self, observation: Observation) -> Table | CostTables:
         """For continuous timing, which runs one network."""
         table = self.table(observation)
-        return CostTables.of([table], self.network) if isinstance(table, CostTable) else table
+        return CostTables.of([table], self.scenario) if isinstance(table, CostTable) else table
 
     def route(self, observation: Observation) -> Array:
         if observation.slot >= self._next_tables:

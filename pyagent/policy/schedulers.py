@@ -19,7 +19,17 @@ class Discipline(enum.IntEnum):
     ROUND_ROBIN = wire.DISCIPLINES.index("round_robin")
     OLDEST_FIRST = wire.DISCIPLINES.index("oldest_first")
     PRIORITIES = wire.DISCIPLINES.index("priorities")
-    """The scheduler's scores at the start of a slot are strict priorities for that slot."""
+    """The scheduler's scores at the start of a slot are strict priorities for that slot.
+
+    With classes it is asked for each packet, and a class's head is its task with the least slack.
+    """
+    # A port follows these by itself in slotted timing too.
+    PRIORITY = wire.DISCIPLINES.index("priority")
+    PRIORITY_LSTF = wire.DISCIPLINES.index("priority_lstf")
+    DRR = wire.DISCIPLINES.index("drr")
+    WFQ = wire.DISCIPLINES.index("wfq")
+    EDF = wire.DISCIPLINES.index("edf")
+    LSTF = wire.DISCIPLINES.index("lstf")
 
 
 class Scheduler(Policy):
@@ -32,10 +42,15 @@ class Scheduler(Policy):
             cls.discipline = Discipline.PRIORITIES
 
     def score(self, choices: Choices) -> Array:
-        """[choice, input] The highest queue that is not empty goes; ties, the lowest head."""
+        """[choice, queue] The highest queue that is not empty goes; ties, the lowest head."""
         raise NotImplementedError
 
 
 def is_fifo(scheduler: Scheduler | type[Scheduler]) -> bool:
     """Whether it does what the model's ports do unasked."""
     return scheduler.discipline in (Discipline.FIFO, Discipline.OWN)
+
+
+def is_asked(scheduler: Scheduler) -> bool:
+    """Whether ports need its scores in slotted timing."""
+    return Discipline.FIFO < scheduler.discipline <= Discipline.PRIORITIES

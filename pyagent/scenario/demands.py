@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -31,8 +31,8 @@ class Demands:
     """What a plain number is in this format."""
     undirected: bool = False
     """Whether each demand stands for both directions."""
-    windows: Sequence[tuple[Amount | None, Amount | None]] | None = None
-    """[pair] its start and stop."""
+    flow_keys: Sequence[dict[str, Any]] | None = None
+    """[pair] where each is a flow with more than a rate: its start, period or deadline, say."""
     notes: list[str] = field(default_factory=list)
     place: str = ""
     """For messages: the file's name."""

@@ -7,6 +7,7 @@ import numpy as np
 from pyagent.arrays import Floats
 from pyagent.errors import InputError
 from pyagent.scenario.bound import bound, ospf_limit
+from pyagent.scenario.deadlines import senders
 from pyagent.scenario.model import Scenario
 
 
@@ -25,6 +26,9 @@ def facts(scenario: Scenario) -> dict[str, Any]:
             len(each) for each in (traffic.means, traffic.earlier_means) if each is not None
         ),
         "arrivals": len(traffic.arrivals),
+        "streams": len(traffic.streams.flow) if traffic.streams else 0,
+        "classes": _classes(scenario),
+        "drop_late": network.drop_late,
         "timing": scenario.timing,
         "slots": scenario.slots,
         "slot_ms": network.slot_seconds * 1e3,
@@ -50,6 +54,23 @@ def facts(scenario: Scenario) -> dict[str, Any]:
         "load": load / most.packets,
         "limited_by": list(most.limited_by),
         "ospf_share": ospf / most.packets,
+    }
+
+
+def _classes(scenario: Scenario) -> dict[str, dict[str, Any]]:
+    traffic = scenario.traffic
+    if traffic.flow_class is None:
+        return {}
+    found, slot_ms = senders(scenario), 1e3 * scenario.network.slot_seconds
+    offered = np.bincount(traffic.flow_class, traffic.means.mean(axis=0), len(traffic.classes))
+    timed = np.isfinite(found.deadline)
+    return {
+        each.name: {
+            "weight": each.weight,
+            "share": float(offered[at] / max(offered.sum(), 1e-300)),
+            "deadlines_ms": _span(found.deadline[timed & (found.class_ == at)] * slot_ms),
+        }
+        for at, each in enumerate(traffic.classes)
     }
 
 

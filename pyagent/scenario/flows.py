@@ -9,9 +9,11 @@ from pyagent.arrays import Floats, Ints
 from pyagent.errors import InputError, unknown
 from pyagent.scenario import paths, units
 from pyagent.scenario.assumptions import Assumptions
+from pyagent.scenario.classes import class_number, matrix_shares, resolve_classes
 from pyagent.scenario.inputs import Inputs
-from pyagent.scenario.model import NEVER, Network, Tcp, Traffic
+from pyagent.scenario.model import NEVER, Network, Streams, Tcp, Traffic, TrafficClass
 from pyagent.scenario.schema import FlowTable
+from pyagent.scenario.streams import resolve_streams
 from pyagent.scenario.units import Amount
 
 
@@ -39,22 +41,33 @@ class Endpoints:
 
 def resolve_traffic(inputs: Inputs, network: Network, assumed: Assumptions) -> Traffic:
     """The traffic before any load is applied."""
-    table, ends = inputs.file.traffic, Endpoints(network)
-    arrivals = [
-        (task.slot, *ends.pair(task.source, task.to, f"traffic.arrivals[{index}]"), task.size)
-        for index, task in enumerate(table.arrivals)
-    ]
+    table, ends, timing = inputs.file.traffic, Endpoints(network), inputs.file.run.timing
     flows = {f"traffic.flows[{index}]": flow for index, flow in enumerate(table.flows)}
-    flows |= _timed_flows(inputs, network)
-    listed = [ends.pair(flow.source, flow.to, place) for place, flow in flows.items()]
-    listed_means = [_in_packets(flow.mean, network) for flow in flows.values()]
+    flows |= _flows_of_files(inputs, network)
+    classes = resolve_classes(table.classes, network, timing, assumed)
+    if not classes and any(flow.deadline for flow in flows.values()):
+        classes = (TrafficClass("streams"),)
 
-    series = _series(inputs, network, ends, assumed)
-    entries = np.argwhere(series.any(axis=0))
-    source, destination = np.concatenate([np.reshape(listed, (-1, 2)), entries]).T.astype(np.int32)
-    means = np.hstack(
-        [np.tile(listed_means, (len(series), 1)), series[:, entries[:, 0], entries[:, 1]]]
-    )
+    arrivals = []
+    for index, task in enumerate(table.arrivals):
+        place = f"traffic.arrivals[{index}]"
+        class_ = class_number(task.class_, classes, place)
+        arrivals.append((task.slot, *ends.pair(task.source, task.to, place), task.size, class_))
+    listed = [
+        (*ends.pair(flow.source, flow.to, place), class_number(flow.class_, classes, place))
+        for place, flow in flows.items()
+    ]
+    sizes = [(classes and classes[at].packet_bytes) or network.packet_bytes for *_, at in listed]
+    streams = resolve_streams(flows, sizes, network, timing == "slotted")
+    listed_means = _listed_means(list(flows.values()), sizes, streams, network)
+
+    # A matrix's entry is a flow for each class that has a share.
+    series, shares = _series(inputs, network, ends, assumed), matrix_shares(table.classes)
+    entries = np.argwhere(np.expand_dims(series.any(axis=0), 2) & (shares > 0))
+    columns = np.concatenate([np.reshape(listed, (-1, 3)), entries]).T.astype(np.int32)
+    source, destination, flow_class = (column.copy() for column in columns)
+    matrix_means = series[:, entries[:, 0], entries[:, 1]] * shares[entries[:, 2]]
+    means = np.hstack([np.tile(listed_means, (len(series), 1)), matrix_means])
     earlier = min(len(series) - 1, max(1, int(len(series) * table.train_share)))
     if earlier:
         assumed.add(
@@ -72,32 +85,55 @@ def resolve_traffic(inputs: Inputs, network: Network, assumed: Assumptions) -> T
             raise InputError("traffic.on_off: each must last a slot or more, and off <= 1000 x on")
         on_off = on, off
     return Traffic(
-        arrivals=np.array(sorted(arrivals, key=lambda task: task[0]), np.int32).reshape(-1, 4),
-        source=source.copy(),
-        destination=destination.copy(),
+        arrivals=np.array(sorted(arrivals, key=lambda task: task[0]), np.int32).reshape(-1, 5),
+        source=source,
+        destination=destination,
         means=means[earlier:],
         burst=np.array([flow.burst for flow in flows.values()], bool),
         windows=_windows(flows, network.slot_seconds),
         on_off=on_off,
         tcp=Tcp(**table.tcp.model_dump()) if table.tcp else None,
         earlier_means=means[:earlier] if earlier else None,
+        classes=classes,
+        flow_class=flow_class if classes else None,
+        streams=streams,
     )
 
 
-def _timed_flows(inputs: Inputs, network: Network) -> dict[str, FlowTable]:
-    """The demands that a file gives a start or a stop, each by its place."""
-    flows = {}
+def _flows_of_files(inputs: Inputs, network: Network) -> dict[str, FlowTable]:
+    """The demands that a file gives a start, a stop or a period, each by its place."""
+    flows, classes = {}, inputs.file.traffic.classes
     for (stated, source, destination, rates), unit in inputs.matrices:
-        for at, (start, stop) in enumerate(stated.windows or ()):
-            if rates[0, at]:
-                flows[f"{stated.place}, demand {at + 1}"] = FlowTable.model_construct(
-                    source=network.names[source[at]],
-                    to=network.names[destination[at]],
-                    mean=Amount(rates[0, at]).or_in(unit),
-                    start=start,
-                    stop=stop,
-                )
+        for at, keys in enumerate(stated.flow_keys or ()):
+            if not rates[0, at]:
+                continue
+            usual = {"mean": Amount(rates[0, at]).or_in(unit)}
+            flows[f"{stated.place}, demand {at + 1}"] = FlowTable.model_construct(
+                source=network.names[source[at]],
+                to=network.names[destination[at]],
+                # A stream is urgent, unless its row says otherwise.
+                **({"class_": classes[0].name if classes else None} if "period" in keys else usual)
+                | keys,
+            )
     return flows
+
+
+def _listed_means(
+    flows: Sequence[FlowTable],
+    packet_bytes: Sequence[int],
+    streams: Streams | None,
+    network: Network,
+) -> Floats:
+    """[listed flow] in packets of the network's size. A mean in packets counts the flow's own."""
+    means = np.zeros(len(flows))
+    for at, (flow, size) in enumerate(zip(flows, packet_bytes, strict=True)):
+        if flow.mean:
+            own = units.in_packets(flow.mean, size, network.scale * network.slot_seconds)
+            means[at] = own * (size / network.packet_bytes)
+    if streams:
+        worth = streams.size * streams.packet_bytes / network.packet_bytes
+        means[streams.flow] = worth / streams.period
+    return means
 
 
 def _windows(flows: dict[str, FlowTable], slot: float) -> Ints | None:
@@ -146,7 +182,7 @@ def _series(inputs: Inputs, network: Network, ends: Endpoints, assumed: Assumpti
         return gravity(network, inputs.file.traffic.matrix_seed, inputs.topology.junctions)[None]
     series = []
     for (stated, source, destination, rates), unit in inputs.matrices:
-        if stated.windows:
+        if stated.flow_keys:
             continue
         cut_off = rates.any(axis=0) & (ends.part[source] != ends.part[destination])
         for at in np.flatnonzero(cut_off):

@@ -29,6 +29,13 @@ class Inputs(NamedTuple):
         return isinstance(self.file.traffic.matrix, str) and self.file.traffic.matrix == "gravity"
 
     @property
+    def has_streams(self) -> bool:
+        in_files = (keys for each, _ in self.matrices for keys in each.stated.flow_keys or ())
+        return any(flow.period for flow in self.file.traffic.flows) or any(
+            "period" in keys for keys in in_files
+        )
+
+    @property
     def has_capacities(self) -> bool:
         """If not, they are all made up."""
         return any(arc.capacity or self.file.network.capacity for arc in self.topology.arcs)

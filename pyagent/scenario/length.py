@@ -18,6 +18,7 @@ USUAL_PACKETS = 600_000
 WARMUP_SHARE = 0.25  # of the measured slots, at least
 ROUND_TRIPS = 10
 BURSTS = 10
+PERIODS = 4  # of the slowest stream
 FAILURES, FAILURE_SLOTS = 4, 1_000_000  # random ones, and the most slots spent waiting for them
 MATRIX_SLOTS, FEWEST_MATRIX_SLOTS = 100, 10
 SERIES_SLOTS, SERIES_PACKETS = 50_000, 3 * USUAL_PACKETS
@@ -36,6 +37,8 @@ def needed_slots(scenario: Scenario) -> int:
     needed = ROUND_TRIPS * 2 * _longest_path(scenario, scenario.transit)
     if traffic.on_off:
         needed = max(needed, BURSTS * sum(traffic.on_off))
+    if streams := traffic.streams:
+        needed = max(needed, float((streams.offset + PERIODS * streams.period).max()))
     if every := scenario.failures.every:
         needed = max(needed, min(FAILURES * (every + scenario.failures.lasting), FAILURE_SLOTS))
     if traffic.tcp:

@@ -86,6 +86,7 @@ def resolve_network(
         packet_bytes=table.packet_bytes,
         scale=scale,
         hop_limit=table.hop_limit,
+        drop_late=table.drop_late,
         positions=positions,
         rounded=rounded,
     )

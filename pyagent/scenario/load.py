@@ -13,12 +13,14 @@ from pyagent import limits
 from pyagent.errors import InputError
 from pyagent.files import bundled
 from pyagent.scenario import length, scaling, units
-from pyagent.scenario.assumptions import Assumptions
 from pyagent.scenario.bound import bound
+from pyagent.scenario.classes import ClassesSource, written_classes
+from pyagent.scenario.deadlines import check_deadlines
 from pyagent.scenario.flows import Endpoints, resolve_traffic
 from pyagent.scenario.inputs import DEFAULT_LOAD, Inputs, read_inputs
 from pyagent.scenario.links import note_rounding, resolve_network
-from pyagent.scenario.model import NEVER, Bound, Failures, Network, Scenario, Timing, Traffic
+from pyagent.scenario.model import NEVER, Failures, Network, Scenario, Timing, Traffic
+from pyagent.scenario.offered_load import at_load
 from pyagent.scenario.readers import is_catalogue_name
 from pyagent.scenario.schema import FailuresTable, RunTable, ScenarioFile, read_toml, validate
 
@@ -48,25 +50,31 @@ def load_scenario(
     control_delay: int | str | None = None,
     control_interval: int | str | None = None,
     tcp: str | None = None,
+    classes: ClassesSource | None = None,
+    drop_late: bool | None = None,
 ) -> Scenario:
     """Resolve a name, a file, a networkx graph, or a dict with a scenario file's keys.
 
     The keywords replace the scenario's own values. `matrix` is a name, a file, a folder, a pattern,
-    a list of these, or an array. `tcp` names a congestion control.
+    a list of these, or an array. `tcp` names a congestion control. `classes` is a list as in a
+    scenario file, or a file that has one.
     """
     name, written, folder = _find(source)
+    listed, in_file = written_classes(classes) if classes is not None else (None, None)
     overrides: dict[str, dict[str, Any]] = {
         "network": {
             "control_delay": control_delay,
             "control_interval": control_interval,
             "capacity_unit": capacity_unit,
             "delay_unit": delay_unit,
+            "drop_late": in_file if drop_late is None else drop_late,
         },
         "traffic": {
             "load": load,
             "matrix": _from_here(matrix),
             "matrix_unit": matrix_unit,
             "one_way": one_way,
+            "classes": listed,
         },
         "run": {"timing": timing, "warmup": warmup, "episodes": episodes},
     }
@@ -129,11 +137,14 @@ def _find(source: ScenarioSource) -> tuple[str, dict[str, Any], Path]:
 
 def _resolve(name: str, inputs: Inputs) -> Scenario:
     run = inputs.file.run
-    allowed = scaling.Limits(_counts_slots(inputs), run.timing == "slotted")
+    # Streams keep their periods only at true speed.
+    largest_scale = float(inputs.has_streams)
+    allowed = scaling.Limits(_counts_slots(inputs), run.timing == "slotted", largest_scale)
     scenario, may_grow = _at_scale(name, inputs, allowed)
     scale = scenario.network.scale
     if may_grow and scale < 1 and (largest := _affordable_scale(scenario)) >= min(1, 1.05 * scale):
         scenario, _ = _at_scale(name, inputs, allowed._replace(largest_scale=largest))
+    check_deadlines(scenario)
     return _with_length(scenario, run)
 
 
@@ -142,9 +153,11 @@ def _counts_slots(inputs: Inputs) -> bool:
     network, traffic, failures = inputs.file.network, inputs.file.traffic, inputs.file.failures
     spans = [network.delay, *(arc.delay for arc in inputs.topology.arcs)]
     spans += [traffic.on_off.on, traffic.on_off.off] if traffic.on_off else []
-    spans += [span for flow in traffic.flows for span in (flow.start, flow.stop)]
-    windows = (window for each, _ in inputs.matrices for window in each.stated.windows or ())
-    spans += [span for window in windows for span in window if span and span.value]
+    spans += [span for each in traffic.classes for span in (each.deadline, each.slack)]
+    times = ("start", "stop", "period", "deadline")
+    spans += [getattr(flow, key) for flow in traffic.flows for key in times]
+    in_files = (keys for each, _ in inputs.matrices for keys in each.stated.flow_keys or ())
+    spans += [span for keys in in_files for key in times if (span := keys.get(key)) and span.value]
     plain = any(span and not span.physical for span in spans)
     return bool(plain or traffic.arrivals or failures.links or failures.every)
 
@@ -177,7 +190,8 @@ def _at_scale(name: str, inputs: Inputs, allowed: scaling.Limits) -> tuple[Scena
     traffic, load = resolve_traffic(inputs, network, assumed), file.traffic.load
     if traffic.tcp and timing == "slotted":
         raise InputError("TCP needs continuous timing, in ns-3: add --timing continuous")
-    rates = [flow.mean for flow in file.traffic.flows] + [unit for _, unit in inputs.matrices]
+    rates = [flow.mean for flow in file.traffic.flows if flow.mean]
+    rates += [unit for _, unit in inputs.matrices]
     counts_packets = any(rate.value and not rate.physical for rate in rates)
     if load is None and _is_out_of_proportion(inputs, network, traffic, counts_packets):
         load = DEFAULT_LOAD
@@ -188,8 +202,7 @@ def _at_scale(name: str, inputs: Inputs, allowed: scaling.Limits) -> tuple[Scena
         )
     most = None
     if load is not None:
-        most = _bound_for_load(traffic, network, timing, assumed)
-        traffic = traffic.scaled(load * most.packets / traffic.offered)
+        traffic, most = at_load(traffic, load, network, timing, assumed)
 
     scenario = Scenario(
         name=name,
@@ -216,7 +229,7 @@ def _is_out_of_proportion(
     inputs: Inputs, network: Network, traffic: Traffic, counts_packets: bool
 ) -> bool:
     """Whether capacities that no one gave would decide the load of a matrix."""
-    if inputs.has_capacities or not inputs.matrices or inputs.file.traffic.flows:
+    if inputs.has_capacities or not inputs.matrices or inputs.file.traffic.flows or traffic.streams:
         return False
     if not counts_packets:
         return True
@@ -239,21 +252,6 @@ def _with_length(scenario: Scenario, run: RunTable) -> Scenario:
     length.check_size(scenario)
     slots = slots or max(usual, length.slots_for_events(scenario) - warmup)
     return replace(scenario, slots=slots, drain=length.drain_slots(scenario))
-
-
-def _bound_for_load(
-    traffic: Traffic, network: Network, timing: Timing, assumed: Assumptions
-) -> Bound:
-    if not traffic.is_random:
-        raise InputError("a load scales flows, and this scenario has none")
-    most = bound(network, traffic.demand(network.routers), timing)
-    if not most.exact:
-        assumed.add(
-            f"the bound is approximate, as the exact LP would be slow: the load refers to "
-            f"{most.packets:.4g} packets a slot, and the true bound is at most {most.at_most:.4g}",
-            "an approximate bound",
-        )
-    return most
 
 
 def _failures(table: FailuresTable, network: Network) -> Failures:

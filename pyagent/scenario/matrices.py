@@ -49,8 +49,10 @@ def read_matrices(table: TrafficTable, topology: Topology, folder: Path) -> list
         limits.check("entries in the series", periods * len(topology.names) ** 2, limits.MAX_SERIES)
     if empty and not found:
         raise InputError(f"{empty[0]}: there is no demand above 0")
-    if periods > 1 and any(each.stated.windows for each in found):
-        raise InputError("traffic.matrix: flows that start and stop cannot be part of a series")
+    if periods > 1 and any(each.stated.flow_keys for each in found):
+        raise InputError(
+            "traffic.matrix: streams, and flows that start and stop, cannot be part of a series"
+        )
     topology.notes += [f"matrix: {note}" for note in notes]
     if empty:
         topology.notes.append(f"empty matrices skipped ({len(empty)}): {', '.join(empty)}")

@@ -3,7 +3,7 @@
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
-from typing import Literal
+from typing import Any, Literal
 
 import numpy as np
 
@@ -54,6 +54,8 @@ class Network:
     """Slots from one forwarding table to the next."""
     positions: Floats | None = None
     """[router, 2] for drawing; NaN where unknown."""
+    drop_late: bool = False
+    """Whether a port drops a task that can no longer arrive by its deadline."""
     rounded: bool = True
     """Whether ports carry whole packets a slot, as they do in slotted timing."""
 
@@ -158,15 +160,48 @@ class Tcp:
     congestion_control: str = "cubic"
 
 
+@dataclass(frozen=True)
+class TrafficClass:
+    name: str
+    deadline: float | None = None
+    """The most slots that a task may take."""
+    slack: float | None = None
+    """In place of a deadline: the most that it may take beyond its pair's least delay."""
+    weight: float = 1.0
+    """Of a miss, and of the class's share under `drr` and `wfq`."""
+    packet_bytes: int | None = None
+    """In continuous timing, if it is not the network's."""
+    dscp: tuple[int, ...] = ()
+    ports: tuple[int, ...] = ()
+    """A script's packet is in the first class that has its DSCP, or one of its two ports."""
+
+
+@dataclass(frozen=True, eq=False)
+class Streams:
+    """The listed flows that are periodic. Each array is [stream]."""
+
+    flow: Ints
+    period: Floats
+    """Slots."""
+    offset: Floats
+    size: Ints
+    """Packets in each period, which form one task."""
+    packet_bytes: Ints
+    """In continuous timing."""
+    deadline: Floats
+    """Slots; NaN where its class's holds."""
+
+
 @dataclass(frozen=True, eq=False)
 class Traffic:
     arrivals: Ints
-    """[task, 4] slot, source, destination and size, in order of birth."""
+    """[task, 5] slot, source, destination, size and class, in order of birth."""
     source: Ints
     """[flow]: the listed flows, then a matrix's entries."""
     destination: Ints
     means: Floats
-    """[period, flow] packets a slot. The periods share the measured slots equally."""
+    """[period, flow] packets a slot, of the network's size. The periods share the measured slots
+    equally."""
     burst: Bools
     """[listed flow] whether a slot's packets form one task."""
     windows: Ints | None = None
@@ -176,6 +211,18 @@ class Traffic:
     tcp: Tcp | None = None
     earlier_means: Floats | None = None
     """[period, flow] the start of a measured series: for training and tuning, never judged on."""
+    classes: tuple[TrafficClass, ...] = ()
+    """From the highest priority down."""
+    flow_class: Ints | None = None
+    """[flow]; None without classes."""
+    streams: Streams | None = None
+
+    @property
+    def poisson_means(self) -> Floats:
+        """`means`, with 0 for the streams."""
+        if self.streams is None:
+            return self.means
+        return np.where(np.isin(np.arange(len(self.source)), self.streams.flow), 0, self.means)
 
     @property
     def offered(self) -> float:
@@ -202,7 +249,7 @@ class Traffic:
         """[source, destination] the flows' demand or, without flows, the arrivals' mean rate."""
         matrix = self.demand(routers)
         if not self.is_random and len(self.arrivals):
-            slot, source, destination, size = self.arrivals.T
+            slot, source, destination, size, _ = self.arrivals.T
             np.add.at(matrix, (source, destination), size / (slot.max() + 1))
         return matrix
 
@@ -212,8 +259,12 @@ class Traffic:
         return np.unique(np.concatenate([flows, self.arrivals[:, 1:3]]), axis=0)
 
     def scaled(self, factor: float) -> "Traffic":
-        earlier = None if self.earlier_means is None else self.earlier_means * factor
-        return replace(self, means=self.means * factor, earlier_means=earlier)
+        """With each flow but the streams this many times as fast."""
+        factors = np.full(len(self.source), factor)
+        if self.streams:
+            factors[self.streams.flow] = 1
+        earlier = None if self.earlier_means is None else self.earlier_means * factors
+        return replace(self, means=self.means * factors, earlier_means=earlier)
 
 
 @dataclass(frozen=True)
@@ -262,6 +313,9 @@ class Script:
     """What stays with the script's own routing."""
     tcp_share: float = 0.0
     """Of its packets that carry data."""
+    # The scenario's own classes are in its fingerprint.
+    classes: tuple[dict[str, Any], ...] = field(default=(), repr=False)
+    """As they were written, to measure it under other seeds."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -299,6 +353,11 @@ class Scenario:
         return self.warmup + self.slots
 
     @property
+    def queues_at_a_port(self) -> int:
+        """One for each class or, without classes, for each input of the largest router."""
+        return len(self.traffic.classes) or self.network.router_ports.shape[1] + 1
+
+    @property
     def is_mostly_tcp(self) -> bool:
         tcp = self.traffic.tcp
         return (tcp.share if tcp else self.script.tcp_share if self.script else 0) >= 0.5
@@ -330,4 +389,8 @@ class Scenario:
         if not network.rounded and np.allclose(network.rate, nearest(network.rate), rtol=0.005):
             network = replace(network, rounded=True)
         traffic = replace(self.traffic, tcp=None)
+        if (streams := traffic.streams) and self.timing == "continuous":
+            # Each packet now has the network's size, so a stream of small ones sends less often.
+            period = streams.size / traffic.means[0, streams.flow]
+            traffic = replace(traffic, streams=replace(streams, period=period))
         return replace(self, timing="slotted", network=network, traffic=traffic, script=None)

@@ -18,6 +18,12 @@ def distances(network: Network, lengths: Array) -> Floats:
     return np.asarray(csgraph.dijkstra(graph))
 
 
+def least_slots(network: Network) -> Ints:
+    """[router, destination] through an empty network in slotted timing; 0 without a path."""
+    delay = distances(network, network.delay)
+    return np.where(np.isfinite(delay), delay, 0).astype(np.int32)
+
+
 def radius(network: Network, lengths: Floats) -> float:
     """From the most central router to the farthest, in the part where that is longest."""
     distance = distances(network, np.maximum(lengths, 1e-12))

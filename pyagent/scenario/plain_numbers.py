@@ -107,7 +107,11 @@ def _counts_packets(plain: Sequence[float], topology: Topology, file: ScenarioFi
     """Whether the scenario gives numbers of packets that the capacities must be a match for."""
     network, traffic = file.network, file.traffic
     own = [network.capacity, *(arc.capacity for arc in topology.arcs)]
-    own += [] if traffic.load else [flow.mean for flow in traffic.flows if flow.mean.value]
+    own += (
+        []
+        if traffic.load
+        else [flow.mean for flow in traffic.flows if flow.mean and flow.mean.value]
+    )
     buffer = network.buffer.value if network.buffer and not network.buffer.physical else 0
     return bool(
         traffic.arrivals
@@ -165,7 +169,9 @@ def _matrix_units(
     if all(stated):
         return list(filter(None, stated))
     unit = OWN_UNIT
-    flows_count_packets = any(flow.mean.unit == Unit.SLOTS for flow in file.traffic.flows)
+    flows_count_packets = any(
+        flow.mean.unit == Unit.SLOTS for flow in file.traffic.flows if flow.mean
+    )
     beside_physical = _has_physical_traffic(matrices, file)
     if of_capacities and not beside_physical:
         unit = of_capacities

@@ -96,6 +96,24 @@ def _matrix(written: Any) -> Any:
     return tuple(written)
 
 
+def class_name(written: object) -> str:
+    if not (isinstance(written, str) and written.strip() and written.isprintable()):
+        raise ValueError(f"{written!r} is not a class's name")
+    return unicodedata.normalize("NFC", written.strip())
+
+
+def _one_or_more(what: str, least: int, most: int) -> PlainValidator:
+    def parse(written: object) -> tuple[int, ...]:
+        numbers: Any = written if isinstance(written, list | tuple) else [written]
+        if not all(type(number) is int and least <= number <= most for number in numbers):
+            raise ValueError(f"a {what} is from {least} to {most}, but this is {written!r:.60}")
+        return tuple(numbers)
+
+    return PlainValidator(parse)
+
+
+ClassName = Annotated[str, PlainValidator(class_name)]
+PacketBytes = Annotated[int, Field(ge=64, le=9000)]
 RateUnit = Annotated[Amount, PlainValidator(units.rate_unit)]
 Name = Annotated[str, PlainValidator(router_name)]
 Ends = Annotated[list[Name], Field(min_length=2, max_length=2)]
@@ -136,7 +154,7 @@ class NetworkTable(Table):
     source: Annotated[Any, PlainValidator(_source)] = None
     changes: list[LinkTable] = Field([], max_length=limits.MAX_LINKS)
     slot: Annotated[float, PlainValidator(slot_seconds)] | None = None
-    packet_bytes: int = Field(1500, ge=64, le=9000)
+    packet_bytes: PacketBytes = 1500
     scale: Annotated[float, Field(gt=0, le=1)] | None = None
     buffer: Annotated[Amount, PlainValidator(_buffer)] | None = None
     capacity: Annotated[Amount, PlainValidator(units.capacity)] | None = None
@@ -150,6 +168,7 @@ class NetworkTable(Table):
     hop_limit: int = Field(255, ge=1, le=255)
     control_delay: Span | None = None
     control_interval: Span | None = None
+    drop_late: bool = False
 
     @model_validator(mode="after")
     def _links_or_source(self) -> "NetworkTable":
@@ -158,20 +177,59 @@ class NetworkTable(Table):
         return self
 
 
+class ClassTable(Table):
+    name: ClassName
+    deadline: Span | None = None
+    slack: Span | None = None
+    weight: float = Field(1.0, ge=1e-6, le=1e6)
+    share: Annotated[float, Field(ge=0, le=1)] | None = None
+    packet_bytes: PacketBytes | None = None
+    dscp: Annotated[tuple[int, ...], _one_or_more("DSCP", 0, 63)] = ()
+    port: Annotated[tuple[int, ...], _one_or_more("port", 1, 65535)] = ()
+
+    @model_validator(mode="after")
+    def _deadline_or_slack(self) -> "ClassTable":
+        if self.deadline and self.slack:
+            raise ValueError(f"give {self.name!r} a 'deadline' or a 'slack', not both")
+        return self
+
+
 class ArrivalTable(Table):
     slot: Slot
     source: Name = Field(alias="from")
     to: Name
     size: int = Field(1, ge=1, le=limits.MAX_PACKETS)
+    class_: ClassName | None = Field(None, alias="class")
+
+
+def _mean(written: object) -> Amount:
+    return units.rate(written).or_in(units.OWN_UNIT)
 
 
 class FlowTable(Table):
     source: Name = Field(alias="from")
     to: Name
-    mean: Annotated[Amount, PlainValidator(lambda mean: units.rate(mean).or_in(units.OWN_UNIT))]
+    mean: Annotated[Amount, PlainValidator(_mean)] | None = None
     burst: bool = False
     start: Span | None = None
     stop: Span | None = None
+    class_: ClassName | None = Field(None, alias="class")
+    period: Span | None = None
+    offset: Span | None = None
+    size: Annotated[int, PlainValidator(_packets)] | None = None
+    bytes: Annotated[int, Field(ge=1, le=10**9)] | None = None
+    deadline: Span | None = None
+
+    @model_validator(mode="after")
+    def _poisson_or_periodic(self) -> "FlowTable":
+        if (self.mean is None) == (self.period is None):
+            raise ValueError("give either 'mean' or 'period'")
+        others = ("burst",) if self.period else ("offset", "size", "bytes", "deadline")
+        for key in self.model_fields_set.intersection(others):
+            raise ValueError(f"{key!r} is for a flow with a {'mean' if self.period else 'period'}")
+        if self.size and self.bytes:
+            raise ValueError("give 'size' (packets) or 'bytes', not both")
+        return self
 
 
 class OnOffTable(Table):
@@ -197,6 +255,7 @@ class TrafficTable(Table):
     load: Annotated[float, Field(gt=0, le=1000)] | None = None
     on_off: OnOffTable | None = None
     tcp: TcpTable | None = None
+    classes: list[ClassTable] = Field([], max_length=limits.MAX_CLASSES)
 
 
 class FailureTable(Table):

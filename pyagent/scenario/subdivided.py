@@ -9,7 +9,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from pyagent.scenario.model import NEVER, Scenario, Tcp
+from pyagent.scenario.model import NEVER, Scenario, Tcp, Traffic
 
 # Beside a link's delay of this many slots, waits of less than a slot count for little.
 ENOUGH_SLOTS_A_LINK = 5
@@ -28,7 +28,7 @@ def subdivided(scenario: Scenario) -> Scenario:
     if scenario.timing == "slotted":
         return scenario
     parts, network = parts_of_a_slot(scenario), scenario.network
-    traffic, failures = scenario.traffic.scaled(1 / parts), scenario.failures
+    failures = scenario.failures
 
     def later(slot: int) -> int:
         return min(NEVER, slot * parts)
@@ -41,13 +41,7 @@ def subdivided(scenario: Scenario) -> Scenario:
         control_delay=network.control_delay * parts,
         control_interval=network.control_interval * parts,
     )
-    windows = traffic.windows
-    traffic = replace(
-        traffic,
-        arrivals=traffic.arrivals * np.array([parts, 1, 1, 1], traffic.arrivals.dtype),
-        windows=None if windows is None else np.minimum(NEVER, windows.astype(np.int64) * parts),
-        on_off=traffic.on_off and (traffic.on_off[0] * parts, traffic.on_off[1] * parts),
-    )
+    traffic = _in_parts(scenario.traffic, parts)
     failures = replace(
         failures,
         outages=tuple((link, later(start), later(end)) for link, start, end in failures.outages),
@@ -55,7 +49,9 @@ def subdivided(scenario: Scenario) -> Scenario:
         lasting=failures.lasting * parts,
         reconvergence=later(failures.reconvergence),
     )
-    tcp = (traffic.tcp or Tcp()) if scenario.is_mostly_tcp and traffic.is_random else None
+    # The mock's TCP knows no classes.
+    has_tcp = scenario.is_mostly_tcp and traffic.is_random and not traffic.classes
+    tcp = (traffic.tcp or Tcp()) if has_tcp else None
     stand_in = replace(
         scenario,
         network=network,
@@ -65,4 +61,29 @@ def subdivided(scenario: Scenario) -> Scenario:
         warmup=later(scenario.warmup),
         drain=later(scenario.drain),
     ).slotted()
-    return replace(stand_in, traffic=replace(traffic, tcp=tcp))
+    return replace(stand_in, traffic=replace(stand_in.traffic, tcp=tcp))
+
+
+def _in_parts(traffic: Traffic, parts: int) -> Traffic:
+    windows, streams, earlier = traffic.windows, traffic.streams, traffic.earlier_means
+    classes = [
+        replace(
+            each,
+            deadline=each.deadline and each.deadline * parts,
+            slack=each.slack and each.slack * parts,
+        )
+        for each in traffic.classes
+    ]
+    if streams:
+        times = {key: getattr(streams, key) * parts for key in ("period", "offset", "deadline")}
+        streams = replace(streams, **times)
+    return replace(
+        traffic,
+        means=traffic.means * (1 / parts),
+        earlier_means=None if earlier is None else earlier * (1 / parts),
+        arrivals=traffic.arrivals * np.array([parts, 1, 1, 1, 1], traffic.arrivals.dtype),
+        windows=None if windows is None else np.minimum(NEVER, windows.astype(np.int64) * parts),
+        on_off=traffic.on_off and (traffic.on_off[0] * parts, traffic.on_off[1] * parts),
+        classes=tuple(classes),
+        streams=streams,
+    )

@@ -1,7 +1,8 @@
 """The slotted model's three steps: Arrive, Route and Send. docs/model.md is the specification.
 
 This is the mock, and also the mirror that every report from ns-3 is checked against. A port keeps
-one list of tasks in the order in which they joined; an input's queue is that input's part of it.
+one list of tasks, in the order in which they joined or by their ranks. An input's queue, or a
+class's, is its part of that list.
 """
 
 from typing import Any
@@ -13,6 +14,7 @@ from pyagent.policy.records import (
     BUFFER_FULL,
     DELIVERED,
     HOP_LIMIT,
+    LATE,
     LINK_DOWN,
     NO_ROUTE,
     NONE,
@@ -20,8 +22,10 @@ from pyagent.policy.records import (
     UNROUTED,
     Ask,
 )
-from pyagent.sim.queues import append
-from pyagent.sim.state import State
+from pyagent.sim import class_queues
+from pyagent.sim.class_queues import queue_of
+from pyagent.sim.queues import append, note_slack
+from pyagent.sim.state import ClassState, State
 
 # Values of State.due for a task that is not on a link.
 HELD = 2**31 - 1
@@ -30,25 +34,32 @@ GONE = -1
 
 @kernel
 def advance(state: State, births: Records, until: int) -> None:
-    """Finish this slot's Send by FIFO, and do the next slot's Arrive.
+    """Finish this slot's Send, and do the next slot's Arrive.
 
-    Before slot `until`, go on with OSPF and FIFO for as long as there is work.
+    Before slot `until`, go on with OSPF for as long as there is work.
     """
     clock = state.clock[0]
     while True:
-        for net in range(state.ports.shape[0]):
-            for index in range(state.ports.shape[1]):
-                port = state.ports[net, index]
-                while _has_next_task(state, port):
-                    _start(state, port, NONE)
+        send(state)
         clock.slot += 1
         _change_links(state)
+        _drop_late(state, state.classes)
         _arrive(state, births)
         if clock.slot >= until or (clock.live == 0 and clock.slot + 1 >= clock.count_until):
             return
         _begin_sending(state)
         for index in range(clock.waiting):
             _enqueue(state, state.tasks[state.waiting[index].handle], OSPF)
+
+
+@inline
+def send(state: State) -> None:
+    """Finish this slot's Send, without asking a scheduler."""
+    for net in range(state.ports.shape[0]):
+        for index in range(state.ports.shape[1]):
+            port = state.ports[net, index]
+            while _has_next_task(state, port):
+                _start(state, port, class_queues.fair_class(state.classes, state.tasks, port))
 
 
 @kernel
@@ -106,8 +117,20 @@ def describe_queues(state: State, least_delay: Ints, queues: Records) -> None:
         while handle != NONE:
             task = state.tasks[handle]
             least = least_delay[task.router, task.destination]
-            append(queues[choice, task.input], task, task.size, slot, joined, least, port.capacity)
+            queue = queues[choice, queue_of(state.classes, task)]
+            _describe_slack(state.classes, queue, task, port, slot)
+            append(queue, task, task.size, slot, joined, least, port.capacity)
             handle, joined = task.behind, joined + 1
+
+
+@inline
+def _describe_slack(
+    classes: ClassState | None, queue: Any, task: Any, port: Any, slot: int
+) -> None:
+    if classes is not None:
+        slack = class_queues.last_start(classes, task, port) - slot
+        time_left = slack + (port.room - task.size) / port.capacity
+        note_slack(queue, slack, time_left, task.size / port.capacity)
 
 
 @kernel
@@ -192,7 +215,8 @@ def _new_task(state: State, birth: Any) -> Any:
     task.birth, task.net, task.source = birth.slot, birth.net, birth.source
     task.destination, task.size, task.flowlet = birth.destination, birth.size, birth.flowlet
     task.handle, task.router, task.hops, task.input = handle, task.source, 0, 0
-    task.number = state.numbers[task.net]
+    task.number, task.port = state.numbers[task.net], NONE
+    class_queues.note_birth(state.classes, task, birth)
     state.numbers[task.net] += 1
     router = state.routers[task.net, task.source]
     router.born += task.size
@@ -217,6 +241,7 @@ def _admit(state: State, task: Any) -> None:
     else:
         router.used += task.size
         state.due[task.handle] = HELD
+        class_queues.note_arrival(state.classes, task, clock.slot)
         state.waiting[clock.waiting] = task
         clock.waiting += 1
 
@@ -229,7 +254,8 @@ def _finish(state: State, task: Any, fate: int) -> None:
     event.net, event.number, event.handle = task.net, task.number, task.handle
     event.source, event.destination, event.size = task.source, task.destination, task.size
     event.birth, event.hops, event.router = task.birth, task.hops, task.router
-    event.flowlet = task.flowlet
+    event.flowlet, event.port = task.flowlet, task.port
+    event["class"], event.deadline = task["class"], task.deadline
     event.slot, event.fate, event.latency = clock.slot, fate, clock.slot - task.birth
     state.due[task.handle] = GONE
     if fate != DELIVERED:
@@ -243,11 +269,14 @@ def _enqueue(state: State, task: Any, hop: int) -> None:
     else:
         index = NONE if hop == NO_ROUTE else state.port_between[task.router, hop]
     port, router = state.ports[task.net, max(index, 0)], state.routers[task.net, task.router]
-    fate = NONE
+    fate, slot, task.port = NONE, state.clock[0].slot, index
     if index == NONE or not leads_on(port, task.destination):
         fate = UNROUTED
     elif not port.up:
         fate = LINK_DOWN
+    elif class_queues.is_dropped_late(state.classes, task, port, slot):
+        fate = LATE
+        class_queues.note_late(state.classes, task, False)
     elif task.size > port.buffer - port.backlog:
         fate = BUFFER_FULL
         router.refused += task.size
@@ -256,13 +285,47 @@ def _enqueue(state: State, task: Any, hop: int) -> None:
         router.used -= task.size
         _finish(state, task, fate)
         return
-    task.port, task.unsent, task.behind = index, task.size, NONE
-    if port.first == NONE:
-        port.first = task.handle
+    ahead = class_queues.task_ahead(state.classes, state.tasks, port, task, slot)
+    if ahead == NONE:
+        task.behind, port.first = port.first, task.handle
     else:
-        state.tasks[port.last].behind = task.handle
-    port.last = task.handle
+        task.behind, state.tasks[ahead].behind = state.tasks[ahead].behind, task.handle
+    if task.behind == NONE:
+        port.last = task.handle
+    task.unsent = task.size
     port.backlog += task.size
+
+
+@inline
+def _unlink(state: State, port: Any, ahead: int, task: Any) -> None:
+    if ahead == NONE:
+        port.first = task.behind
+    else:
+        state.tasks[ahead].behind = task.behind
+    if task.behind == NONE:
+        port.last = ahead
+
+
+@inline
+def _drop_late(state: State, classes: ClassState | None) -> None:
+    """In task order. One that has begun to leave is not dropped."""
+    if classes is None:
+        return
+    clock = state.clock[0]
+    for handle in state.live[: clock.live if classes.drop_late else 0]:
+        if state.due[handle] != HELD:
+            continue
+        task = state.tasks[handle]
+        port = state.ports[task.net, task.port]
+        if port.sending != handle and clock.slot > class_queues.last_start(classes, task, port):
+            ahead, other = NONE, port.first
+            while other != handle:
+                ahead, other = other, state.tasks[other].behind
+            _unlink(state, port, ahead, task)
+            port.backlog -= task.size
+            state.routers[task.net, task.router].used -= task.size
+            class_queues.note_late(classes, task, True)
+            _finish(state, task, LATE)
 
 
 @inline
@@ -290,6 +353,7 @@ def _has_next_task(state: State, port: Any) -> bool:
         port.sent += packets
         port.total_sent += packets
         port.room -= packets
+        class_queues.note_sent(state.classes, task, packets)
         state.routers[task.net, task.router].used -= packets
         if clock.count_from <= clock.slot < clock.count_until:
             port.carried += packets
@@ -301,18 +365,13 @@ def _has_next_task(state: State, port: Any) -> bool:
 
 @inline
 def _start(state: State, port: Any, chosen: int) -> None:
-    """Begin to send the head of the `chosen` input, or with NONE the task that joined first."""
+    """Begin to send the head of the `chosen` queue, or with NONE the first task in the list."""
     ahead, handle = NONE, port.first
-    while chosen != NONE and state.tasks[handle].input != chosen:
+    while chosen != NONE and queue_of(state.classes, state.tasks[handle]) != chosen:
         ahead, handle = handle, state.tasks[handle].behind
     task = state.tasks[handle]
-    if ahead == NONE:
-        port.first = task.behind
-    else:
-        state.tasks[ahead].behind = task.behind
-    if task.behind == NONE:
-        port.last = ahead
-    port.sending, port.served = handle, task.input
+    _unlink(state, port, ahead, task)
+    port.sending, port.served = handle, queue_of(state.classes, task)
     clock = state.clock[0]
     state.started[clock.started] = task.number
     clock.started += 1
@@ -327,7 +386,7 @@ def _send_until_choice(state: State, port: Any, asked: int) -> bool:
             head = state.tasks[port.first]
             handle = head.behind
             while handle != NONE:
-                if state.tasks[handle].input != head.input:
+                if queue_of(state.classes, state.tasks[handle]) != queue_of(state.classes, head):
                     return True
                 handle = state.tasks[handle].behind
         _start(state, port, NONE)
@@ -343,9 +402,11 @@ def _change_links(state: State) -> None:
             return
         clock.next_change += 1
         net, link, up = change.net, change.link, change.up
-        for port in state.ports[net, 2 * link : 2 * link + 2]:
+        for index in range(2 * link, 2 * link + 2):
+            port = state.ports[net, index]
             port.up = up
             if not up:
+                class_queues.note_emptied(state.classes, net, index)
                 state.routers[net, port.origin].used -= port.backlog
                 port.backlog, port.first, port.sending = 0, NONE, NONE
         for handle in state.live[: 0 if up else clock.live]:

@@ -8,6 +8,7 @@ from pyagent.jit import kernel
 from pyagent.policy import Observation
 from pyagent.policy.records import BUFFER_FULL, DELIVERED, FATES, record
 from pyagent.scenario.model import NEVER, Scenario
+from pyagent.sim.class_metrics import ClassMetrics
 from pyagent.sim.simulator import Ending
 
 EPISODE = record(
@@ -38,11 +39,21 @@ class Metrics:
         self.bins_per_slot = 1 if scenario.timing == "slotted" else CONTINUOUS_BINS_PER_SLOT
         self.histogram = np.zeros(1024, np.int64)
         """Delivered tasks by latency, rounded to the nearest bin."""
+        self.classes = (
+            ClassMetrics(scenario, episodes, self.bins_per_slot)
+            if scenario.traffic.classes
+            else None
+        )
         self.transfers: list[Records] = []
         self.counted_slots = 0.0
         self._first_episode = 0
 
     def add(self, finished: Records) -> None:
+        self._add_to_totals(finished)
+        if self.classes:
+            self.classes.add(finished, self._first_episode, len(self.histogram))
+
+    def _add_to_totals(self, finished: Records) -> None:
         scenario = self.scenario
         while len(finished):
             counted = _tally(
@@ -63,6 +74,8 @@ class Metrics:
     def end_batch(self, last: Observation, ending: Ending) -> None:
         ports, routers = last.ports, last.routers
         batch = self.episodes[self._first_episode :][: len(ports)]
+        if self.classes:
+            self.classes.end_batch(ending.unfinished, self._first_episode)
         self._first_episode += len(batch)
         batch["generated"] = routers["generated"].sum(axis=1) + ending.generated_elsewhere
         batch["in_flight"] = ending.in_flight
@@ -107,9 +120,11 @@ class Metrics:
     def mean_max_latency(self) -> float:
         return float(self.episodes["max_latency"].mean())
 
-    def latency_quantile(self, share: float) -> float:
+    def latency_quantile(self, share: float, class_: int | None = None) -> float:
         """The least latency that this share of the delivered tasks does not exceed."""
         counts = np.cumsum(self.histogram)
+        if self.classes and class_ is not None:
+            counts = np.cumsum(self.classes.histograms[class_])
         return int(np.searchsorted(counts, share * counts[-1] - 1e-9)) / self.bins_per_slot
 
 

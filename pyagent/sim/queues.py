@@ -19,3 +19,14 @@ def append(
         queue.estimate, queue.worst = estimate, task.number
         queue.worst_destination, queue.worst_age = task.destination, age
     queue.packets += size
+
+
+@inline
+def note_slack(queue: Any, slack: float, time_left: float, work: float) -> None:
+    """Before `append`, for a class's queue. The task must start within `time_left` slots' worth."""
+    spare = time_left - queue.work
+    queue.work += work
+    if queue.packets == 0:
+        queue.slack = slack
+    if queue.packets == 0 or spare <= queue.spare:
+        queue.spare, queue.pressing = spare, queue.work

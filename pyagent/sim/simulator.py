@@ -11,10 +11,12 @@ import numpy as np
 from pyagent import wire
 from pyagent.arrays import Ints, Records, frozen, read_only
 from pyagent.policy import Observation, Router, Scheduler
-from pyagent.policy.records import QUEUE
+from pyagent.policy.records import QUEUE, record
 from pyagent.scenario import paths
 from pyagent.scenario.model import Scenario
 from pyagent.seeds import for_policy
+
+UNFINISHED = record("net class size", floats="age deadline")
 
 
 class Ending(NamedTuple):
@@ -27,6 +29,8 @@ class Ending(NamedTuple):
     transfers: Records = np.empty(0, wire.TRANSFER)
     generated_elsewhere: int = 0
     """Packets born at nodes of a script that are not among the routers."""
+    unfinished: Records = np.empty(0, UNFINISHED)
+    """With classes: the tasks of `in_flight`."""
 
 
 class Simulator(ABC):
@@ -69,13 +73,14 @@ class Simulator(ABC):
     def _held(self) -> Ints:
         """See Observation.held."""
 
-    def _begin(self, ports: Records, routers: Records) -> None:
+    def _begin(self, ports: Records, routers: Records, port_classes: Records | None) -> None:
         """These are the arrays that the simulator keeps up to date."""
         self._converged_up = np.ones(ports.shape, bool)
         self._views = tuple(map(read_only, (ports, routers, self._converged_up)))
+        self._class_view = None if port_classes is None else read_only(port_classes)
         self._convergences = 0
         self._convergences_due: deque[tuple[int, int]] = deque()
-        self._history: deque[tuple[int, Records, Records]] = deque()
+        self._history: deque[tuple[int, Records, Records, Records | None]] = deque()
         self._next_news = 0
         if not self.network.has_fresh_news:
             self._remember(-self.network.control_interval)
@@ -96,9 +101,10 @@ class Simulator(ABC):
 
     def _remember(self, slot: int) -> None:
         ports, routers, _ = self._views
-        self._history.append((slot, frozen(ports), frozen(routers)))
+        classes = None if self._class_view is None else frozen(self._class_view)
+        self._history.append((slot, frozen(ports), frozen(routers), classes))
 
-    def _news(self, slot: int) -> tuple[Records, Records]:
+    def _news(self, slot: int) -> tuple[Records, Records, Records | None]:
         """Routers report once in each control interval. A report takes the control delay."""
         network = self.network
         if slot >= self._next_news:
@@ -112,20 +118,30 @@ class Simulator(ABC):
     def _observe(self, slot: int, tasks: Records, finished: Records) -> None:
         """`tasks` and `finished` become read-only."""
         ports, routers, converged_up = self._views
-        known = ports, routers
-        if self._history:
-            known = self._news(slot)
+        classes = self._class_view
+        known_ports, known_routers, known_classes = (
+            self._news(slot) if self._history else (ports, routers, classes)
+        )
         tasks.setflags(write=False)
         finished.setflags(write=False)
-        ospf = converged_up, self._convergences
         self.observation = Observation(
-            slot, tasks, finished, ports, routers, *known, *ospf, self._held
+            slot,
+            tasks,
+            finished,
+            ports,
+            routers,
+            known_ports,
+            known_routers,
+            converged_up,
+            self._convergences,
+            self._held,
+            classes,
+            known_classes,
         )
 
     def _empty_queues(self, choices: int) -> Records:
-        return np.zeros((choices, self.network.router_ports.shape[1] + 1), QUEUE)
+        return np.zeros((choices, self.scenario.queues_at_a_port), QUEUE)
 
     @cached_property
     def _least_delay(self) -> Ints:
-        delay = paths.distances(self.network, self.network.delay)
-        return np.where(np.isfinite(delay), delay, 0).astype(np.int32)
+        return paths.least_slots(self.network)

@@ -11,13 +11,22 @@ from pyagent.policy import Choices, Router, Scheduler
 from pyagent.policy.answers import checked, describe_bad_hop, whole_numbers
 from pyagent.policy.records import NONE
 from pyagent.policy.routers import leaves_routing
-from pyagent.policy.schedulers import is_fifo
+from pyagent.policy.schedulers import is_asked
 from pyagent.sim import kernel
 from pyagent.sim.failures import batch_link_changes
-from pyagent.sim.simulator import Ending, Simulator
-from pyagent.sim.state import BIRTH, empty_state, with_room
+from pyagent.sim.simulator import UNFINISHED, Ending, Simulator
+from pyagent.sim.state import BIRTH, empty_class_state, empty_state, with_room
 
 NO_BIRTHS = np.empty(0, BIRTH)
+
+
+def best_queues(queues: Records, answer: object) -> Ints:
+    """[choice] from a scheduler's scores."""
+    scores = np.ascontiguousarray(checked(answer, queues.shape, "scheduler"), float)
+    best = np.empty(len(scores), np.int32)
+    if not kernel.best_inputs(queues, scores, best):
+        raise RunError("the scheduler returned NaN for a queue")
+    return best
 
 
 class SlottedSimulator(Simulator):
@@ -29,10 +38,15 @@ class SlottedSimulator(Simulator):
         tables = (len(seeds) if len(changes) else 1) if router.uses_ospf else 0
         ospf = np.empty((tables, network.routers, network.routers), np.int32)
         self.state = empty_state(network, len(seeds), ospf, changes)
+        classes = None
+        if scenario.traffic.classes:
+            rule = int(scheduler.discipline)
+            classes = empty_class_state(scenario, len(seeds), rule, self._least_delay)
+            self.state = self.state._replace(classes=classes)
         self._clock = self.state.clock[0]
         self._clock["count_from"] = scenario.warmup
         self._clock["count_until"] = scenario.traffic_slots
-        self._begin(self.state.ports, self.state.routers)
+        self._begin(self.state.ports, self.state.routers, classes.queues if classes else None)
         for slot, net in changes[["slot", "net"]].tolist():
             self._expect_convergence(slot, net)
         self._runs_by_itself = leaves_routing(router)
@@ -43,7 +57,7 @@ class SlottedSimulator(Simulator):
 
     def step(self, router: Router, scheduler: Scheduler) -> None:
         self.route(router.route(self.observation))
-        if not is_fifo(scheduler):
+        if is_asked(scheduler):
             self.schedule(scheduler)
             self.advance()
         else:
@@ -69,16 +83,13 @@ class SlottedSimulator(Simulator):
 
     def serve(self, choices: Choices, answer: object) -> Choices | None:
         """Serve each port's best-scored queue, and send on until ports have to choose again."""
-        scores = checked(answer, choices.queues.shape, "scheduler")
-        inputs = np.empty(len(scores), np.int32)
-        if not kernel.best_inputs(choices.queues, np.ascontiguousarray(scores, float), inputs):
-            raise RunError("the scheduler returned NaN for a queue")
+        inputs = best_queues(choices.queues, answer)
         self._was_scheduled = True
         count = kernel.serve(self.state, inputs, self._asked)
         return self._choices(count) if count else None
 
     def advance(self, unattended: bool = False) -> None:
-        """Go to the next slot or, if `unattended`, many slots on under OSPF and FIFO."""
+        """Go to the next slot or, if `unattended`, many slots on under OSPF."""
         until = self.observation.slot + 1
         if unattended:
             until = self.scenario.traffic_slots + self.scenario.drain
@@ -89,9 +100,13 @@ class SlottedSimulator(Simulator):
 
     def ending(self) -> Ending:
         tasks = self.state.tasks[self.state.live[: self._clock["live"]]]
-        packets = tasks["size"] * (tasks["birth"] >= self.scenario.warmup)
-        in_flight = np.bincount(tasks["net"], packets, len(self.state.ports)).astype(np.int64)
-        return Ending(in_flight, self.scenario.slots)
+        tasks = tasks[tasks["birth"] >= self.scenario.warmup]
+        in_flight = np.bincount(tasks["net"], tasks["size"], len(self.state.ports)).astype(np.int64)
+        unfinished = np.zeros(len(tasks), UNFINISHED)
+        for name in "net", "class", "size", "deadline":
+            unfinished[name] = tasks[name]
+        unfinished["age"] = self._clock["slot"] - tasks["birth"]
+        return Ending(in_flight, self.scenario.slots, unfinished=unfinished)
 
     def _held(self) -> Ints:
         held = np.zeros((*self.state.routers.shape, self.network.routers), np.int32)

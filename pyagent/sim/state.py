@@ -4,16 +4,42 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from pyagent.arrays import Ints, Records
-from pyagent.policy.records import EXACT_PORT, FINISHED, NONE, PORT, ROUTER, TASK, record
-from pyagent.scenario.model import Network
+from pyagent.arrays import Floats, Ints, Records
+from pyagent.policy.records import (
+    EXACT_PORT,
+    FINISHED,
+    NONE,
+    PORT,
+    PORT_CLASS,
+    ROUTER,
+    TASK,
+    record,
+)
+from pyagent.scenario.model import Network, Scenario
 
 CLOCK = record(
     longs="slot live free handles waiting finished contested started next_birth next_change"
     " count_from count_until hop_limit"
 )
-BIRTH = record("slot net source destination size flowlet")
+BIRTH = record("slot net source destination size flowlet class", singles="deadline")
+ROUND = record(
+    "turn",  # the class that drr is serving
+    floats="virtual_time updated",  # wfq's, and the slot that it is of
+)
 CHANGE = record("slot net link up")
+
+
+class ClassState(NamedTuple):
+    discipline: int
+    drop_late: bool
+    least_delay: Ints
+    """[router, destination]"""
+    queues: Records
+    """[net, port, class] PORT_CLASS"""
+    rounds: Records
+    """[net, port] ROUND"""
+    ranks: Floats
+    """By handle. A port's list is in their order."""
 
 
 class State(NamedTuple):
@@ -45,8 +71,11 @@ class State(NamedTuple):
     finished: Records
     started: Ints
     """The numbers of the tasks that ports began to send in this slot."""
+    classes: ClassState | None = None
+    """With None, the kernels are compiled without any code for classes."""
 
 
+FIRST_ROOM = 256  # tasks
 _POOL: dict[str, Any] = {"tasks": TASK, "waiting": TASK, "finished": FINISHED} | dict.fromkeys(
     ("due", "live", "free", "started"), np.dtype(np.int32)
 )
@@ -70,6 +99,22 @@ def idle_routers(network: Network, networks: int) -> Records:
     return routers
 
 
+def idle_port_classes(scenario: Scenario, networks: int) -> Records:
+    weights = np.array([each.weight for each in scenario.traffic.classes])
+    queues = np.zeros((networks, scenario.network.ports, len(weights)), PORT_CLASS)
+    queues["weight"] = weights / weights.min()
+    return queues
+
+
+def empty_class_state(
+    scenario: Scenario, networks: int, discipline: int, least_delay: Ints
+) -> ClassState:
+    rounds = np.zeros((networks, scenario.network.ports), ROUND)
+    rounds["turn"] = len(scenario.traffic.classes) - 1
+    queues, ranks = idle_port_classes(scenario, networks), np.zeros(FIRST_ROOM)
+    return ClassState(discipline, scenario.network.drop_late, least_delay, queues, rounds, ranks)
+
+
 def empty_state(network: Network, networks: int, ospf: Ints, changes: Records) -> State:
     clock = np.zeros(1, CLOCK)
     clock["slot"], clock["hop_limit"] = -1, network.hop_limit
@@ -82,7 +127,8 @@ def empty_state(network: Network, networks: int, ospf: Ints, changes: Records) -
         ospf=ospf,
         changes=changes,
         contested=np.zeros((networks * network.ports, 2), np.int32),
-        **{name: np.zeros(256, dtype) for name, dtype in _POOL.items()},
+        classes=None,
+        **{name: np.zeros(FIRST_ROOM, dtype) for name, dtype in _POOL.items()},
     )
 
 
@@ -95,4 +141,6 @@ def with_room(state: State, births: int) -> State:
     grown = {name: np.empty(2 * needed, dtype) for name, dtype in _POOL.items()}
     for name, array in grown.items():
         array[:used] = getattr(state, name)[:used]
-    return state._replace(**grown)
+    if classes := state.classes:
+        state = state._replace(classes=classes._replace(ranks=np.resize(classes.ranks, 2 * needed)))
+    return state._replace(**grown)  # type: ignore[arg-type]

@@ -3,8 +3,10 @@
 #include "pyagent-routing.h"
 #include "pyagent-watch.h"
 
+#include "ns3/boolean.h"
 #include "ns3/log.h"
 
+#include <cmath>
 #include <utility>
 
 namespace ns3::pyagent
@@ -57,8 +59,9 @@ Controller::GetTypeId()
 
 Controller::Controller(const NodeContainer& first)
     : m_map(first),
-      m_ledger(CreateObject<Ledger>(m_map, m_clock)),
-      m_forwarding(m_map, m_clock, *m_ledger, m_properties),
+      m_classes(m_map, m_clock, m_properties),
+      m_ledger(CreateObject<Ledger>(m_map, m_clock, m_classes)),
+      m_forwarding(m_map, m_clock, *m_ledger, m_classes, m_properties),
       m_isChosen(m_map.routers.size(), true),
       m_discs(m_map.ports.size()),
       m_isUp(m_map.ports.size() / 2, true)
@@ -83,6 +86,13 @@ Controller::Choose(const NodeContainer& nodes)
             m_isChosen[router] = true;
         }
     }
+}
+
+void
+Controller::SetClasses(std::vector<ClassRow> classes, std::vector<MatchRow> matches, bool dropLate)
+{
+    m_classes.Set(std::move(classes), std::move(matches));
+    m_dropsLate = dropLate;
 }
 
 void
@@ -175,6 +185,7 @@ Controller::Observe()
     if (!changed.empty())
     {
         observation.Put("properties", changed);
+        m_classes.ForgetDelays();
     }
     if (!m_linkChanges.empty())
     {
@@ -198,7 +209,8 @@ Controller::Act(Fields& action)
     }
     if (const auto discipline = action.TakeOne<int32_t>("discipline"))
     {
-        Require(IsIndex(*discipline, PRIORITIES + 1), "'discipline' names none");
+        Require(IsIndex(*discipline, m_classes.GetN() ? LSTF + 1 : PRIORITY),
+                "'discipline' names none");
         InstallQueueDiscs(static_cast<Discipline>(*discipline));
     }
     SetPriorities(action.Take<PriorityRow>("priorities"));
@@ -260,6 +272,14 @@ Controller::Install(int32_t number, Ptr<PortQueueDisc> disc)
     Port& port = m_map.ports[number];
     m_map.TrackInputs();
     disc->FeedSingly(port.device);
+    if (m_classes.GetN())
+    {
+        disc->UseClasses(m_classes.GetWeights(), [this, number](const Packet& packet) {
+            return UrgencyAt(number, packet);
+        });
+        disc->SetChooser([this, number] { return AskForClass(number); });
+        disc->SetAttribute("DropLate", BooleanValue(m_dropsLate));
+    }
     port.SetQueueDisc(disc);
     WatchQueueDisc(*m_ledger, disc, port.origin);
     m_discs[number] = disc;
@@ -289,6 +309,63 @@ Controller::SetPriorities(const std::vector<PriorityRow>& rows)
             m_discs[port]->SetPriorities(byPort[port]);
         }
     }
+}
+
+Urgency
+Controller::UrgencyAt(int32_t port, const Packet& packet)
+{
+    const Journey* journey = m_ledger->Find(packet);
+    if (!journey)
+    {
+        // ARP and routing protocols must not starve.
+        return {0, Simulator::Now(), Simulator::Now(), false};
+    }
+    return {journey->trafficClass,
+            journey->due,
+            m_classes.LastStart(*journey, port),
+            journey->carriesData};
+}
+
+int32_t
+Controller::AskForClass(int32_t port)
+{
+    if (!m_agent)
+    {
+        return NONE;
+    }
+    const FairQueueing::Queues& queues = m_discs[port]->GetRankedQueues();
+    const Time now = Simulator::Now();
+    std::vector<ChoiceRow> rows;
+    for (const Ptr<RankedQueue>& queue : queues)
+    {
+        for (const RankedQueue::Entry& entry : queue->GetEntries())
+        {
+            const Journey* journey = m_ledger->Find(*entry.item->GetPacket());
+            const bool isKnown = journey && IsIndex(journey->destination, m_map.routers.size());
+            const Time lastStart = entry.urgency.lastStart;
+            rows.push_back({1.0 * port,
+                            1.0 * entry.urgency.trafficClass,
+                            journey ? journey->number : 0.0,
+                            1.0 * (isKnown ? journey->destination : m_map.ports[port].target),
+                            1.0 * (journey ? journey->birthSlot : m_clock.GetSlot()),
+                            lastStart == Time::Max() ? HUGE_VAL : m_clock.InSlots(lastStart - now),
+                            1.0 * entry.item->GetSize()});
+        }
+    }
+    Fields question;
+    question.Put("choice", rows);
+    std::optional<Fields> answer = m_agent(std::move(question), 0, false);
+    if (!answer)
+    {
+        m_agent = nullptr;
+        Simulator::Stop();
+        return NONE;
+    }
+    const int32_t chosen = answer->TakeOne<int32_t>("serve").value_or(NONE);
+    answer->RequireAllTaken();
+    Require(chosen == NONE || (IsIndex(chosen, queues.size()) && !queues[chosen]->IsEmpty()),
+            "'serve' names no class that has a packet");
+    return chosen;
 }
 
 void
@@ -322,7 +399,11 @@ Controller::ObservationSpace(size_t routers, size_t ports, size_t most)
             SpaceOf<LinkChangeRow>("link_changes", ports),
             SpaceOf<PropertiesRow>("properties", ports),
             SpaceOf<double>("busy", ports),
-            SpaceOf<EndingRow>("ending", 1)};
+            SpaceOf<EndingRow>("ending", 1),
+            SpaceOf<PortClassRow>("port_classes", ports),
+            SpaceOf<DeadlineRow>("deadlines", most),
+            SpaceOf<DeadlineRow>("unfinished", most),
+            SpaceOf<ChoiceRow>("choice", most)};
 }
 
 DictSpace
@@ -334,6 +415,8 @@ Controller::ActionSpace(size_t routers, size_t ports)
             SpaceOf<int32_t>("onward_ports", ports),
             SpaceOf<double>("onward", ports * routers),
             SpaceOf<TermsRow>("terms", ports),
+            SpaceOf<ClassTermsRow>("class_terms", ports),
+            SpaceOf<int32_t>("serve", 1),
             SpaceOf<int32_t>("discipline", 1),
             SpaceOf<PriorityRow>("priorities", ports * routers),
             SpaceOf<int32_t>("list_queues", 1),

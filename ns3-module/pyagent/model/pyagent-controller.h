@@ -26,6 +26,8 @@ class Controller : public Object
 
     /** The nodes whose routing and queues the agent may take over; at first, all. */
     void Choose(const NodeContainer& nodes);
+    /** Before any queue disc is installed. */
+    void SetClasses(std::vector<ClassRow> classes, std::vector<MatchRow> matches, bool dropLate);
     /** Begin to count. The first observation comes with the clock's first slot. */
     void Start(Agent agent);
     /** Put a PortQueueDisc on a port, to be scheduled and counted. */
@@ -50,11 +52,15 @@ class Controller : public Object
     void InstallRouting();
     void InstallQueueDiscs(Discipline discipline);
     void SetPriorities(const std::vector<PriorityRow>& rows);
+    Urgency UrgencyAt(int32_t port, const Packet& packet);
+    /** The class that the agent wants this port to serve; NONE if it has stopped. */
+    int32_t AskForClass(int32_t port);
 
     NetworkMap m_map;
     SlotClock m_clock;
-    Ptr<Ledger> m_ledger;
     std::vector<PropertiesRow> m_properties;
+    TrafficClasses m_classes;
+    Ptr<Ledger> m_ledger;
     Forwarding m_forwarding;
     Agent m_agent;
     Time m_warmup;
@@ -65,6 +71,7 @@ class Controller : public Object
     int64_t m_nextExchange = 0; //!< a slot
     int64_t m_nextReading = 0;  //!< of the properties
     bool m_listsQueues = false;
+    bool m_dropsLate = false;
     bool m_hasPriorities = false;
     TracedCallback<int32_t> m_exchangeTrace;
 };

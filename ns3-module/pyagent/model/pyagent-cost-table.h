@@ -15,17 +15,21 @@ class CostTable
     /** \param properties each port's, which the owner keeps up to date */
     CostTable(const NetworkMap& map,
               const SlotClock& clock,
-              const Ledger& ledger,
+              Ledger& ledger,
+              TrafficClasses& classes,
               const std::vector<PropertiesRow>& properties);
 
-    /** Carry out an action's `onward_ports`, `onward` and `terms`. */
+    /** Forget the costs. \param byClass whether each class will have its own */
+    void Clear(bool byClass);
+    /** Carry out an action's `onward_ports`, `onward`, `terms` and `class_terms`. */
     void Update(Fields& action);
 
     /**
      * The cheapest port that is up, or NONE.
      * \param back the router's port on the link that the packet came by, or NONE
+     * \param journey the packet's; needed only where the costs are by class
      */
-    int32_t Pick(int32_t router, int32_t destination, int32_t back) const;
+    int32_t Pick(int32_t router, int32_t destination, int32_t back, const Journey* journey) const;
     /** A port has been given a packet. */
     void NoteGiven(int32_t port, uint32_t bytes);
 
@@ -37,15 +41,19 @@ class CostTable
         Time at;
     };
 
-    double LiveCost(int32_t port) const;
+    double LiveCost(int32_t port, const Journey* journey) const;
+    /** \param unsent the slots until the port has sent the frame that it has begun */
+    double ClassCost(int32_t port, const Journey& journey, double unsent) const;
     double RecentShare(int32_t port) const;
     double SlotsToSend(int32_t port, double bytes) const;
 
     const NetworkMap& m_map;
     const SlotClock& m_clock;
-    const Ledger& m_ledger;
+    Ledger& m_ledger;
+    TrafficClasses& m_classes;
     const std::vector<PropertiesRow>& m_properties;
-    std::vector<float> m_onward; //!< by port, and then destination
+    std::vector<float> m_onward;             //!< by class, port and destination
+    std::vector<ClassTermsRow> m_classTerms; //!< by class and port; none unless costs are by class
     std::vector<TermsRow> m_terms;
     std::vector<Recent> m_recent;
 };

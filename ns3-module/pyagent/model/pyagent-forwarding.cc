@@ -43,13 +43,15 @@ TcpPorts(const Ipv4Header& header, const Packet* packet)
 Forwarding::Forwarding(NetworkMap& map,
                        SlotClock& clock,
                        Ledger& ledger,
+                       TrafficClasses& classes,
                        const std::vector<PropertiesRow>& properties)
     : m_map(map),
       m_clock(clock),
       m_ledger(ledger),
+      m_classes(classes),
       m_properties(properties),
       m_table(map),
-      m_costs(map, clock, ledger, properties)
+      m_costs(map, clock, ledger, classes, properties)
 {
 }
 
@@ -69,6 +71,7 @@ Forwarding::Act(Fields& action)
         }
         m_settings = settings;
         m_table.Clear(settings->bySource);
+        m_costs.Clear(settings->byClass);
     }
     m_table.Update(action.Take<int32_t>("cells"), action.Take<double>("weights"));
     m_costs.Update(action);
@@ -122,6 +125,21 @@ Forwarding::Route(int32_t router,
         choice.path = journey->path;
     }
 
+    // At its source, a packet asks for a route before its journey begins.
+    std::optional<Journey> beginning;
+    if (m_settings->byClass && packet && isAtSource)
+    {
+        choice.journey = &beginning.emplace();
+        beginning->source = router;
+        beginning->destination = destination;
+        beginning->birth = Simulator::Now();
+        m_classes.Describe(*beginning, header, *packet, false);
+    }
+    else if (m_settings->byClass && packet)
+    {
+        choice.journey = m_ledger.Find(*packet);
+    }
+
     const Ints& portOf = m_map.routers[router].portOfInterface;
     const int32_t back = IsIndex(interface, portOf.size()) ? portOf[interface] : NONE;
     const int32_t port = NextPort(router, back, choice);
@@ -161,7 +179,7 @@ Forwarding::NextPort(int32_t router, int32_t back, const Choice& choice)
     }
     if (m_settings->hasCosts)
     {
-        const int32_t port = m_costs.Pick(router, choice.destination, back);
+        const int32_t port = m_costs.Pick(router, choice.destination, back, choice.journey);
         if (choice.path && port != NONE)
         {
             Extend(*choice.path, port);

@@ -16,6 +16,7 @@ class Forwarding
     Forwarding(NetworkMap& map,
                SlotClock& clock,
                Ledger& ledger,
+               TrafficClasses& classes,
                const std::vector<PropertiesRow>& properties);
 
     /** Carry out an action's `table`, and its changes to weights or costs. */
@@ -47,8 +48,9 @@ class Forwarding
     {
         int32_t source;
         int32_t destination;
-        std::optional<uint64_t> flow; //!< if it is hashed
-        Path path;                    //!< if it has one
+        std::optional<uint64_t> flow;     //!< if it is hashed
+        Path path;                        //!< if it has one
+        const Journey* journey = nullptr; //!< if costs are by class
     };
 
     /** \param back as for CostTable::Pick */
@@ -62,6 +64,7 @@ class Forwarding
     NetworkMap& m_map;
     SlotClock& m_clock;
     Ledger& m_ledger;
+    TrafficClasses& m_classes;
     const std::vector<PropertiesRow>& m_properties;
     ForwardingTable m_table;
     CostTable m_costs;

@@ -35,6 +35,10 @@ struct Journey
     bool isQueued = false;
     bool carriesData = false;
     Path path; //!< of its flowlet
+    // Only with classes:
+    int32_t trafficClass = 0;
+    uint32_t bytes = 0; //!< on a point-to-point link
+    Time due;           //!< Time::Max() if it has no deadline
 };
 
 class JourneyTag : public Tag

@@ -6,6 +6,7 @@
 #include "ns3/udp-l4-protocol.h"
 
 #include <algorithm>
+#include <cmath>
 #include <utility>
 
 namespace ns3::pyagent
@@ -69,9 +70,10 @@ Ledger::GetTypeId()
     return tid;
 }
 
-Ledger::Ledger(NetworkMap& map, SlotClock& clock)
+Ledger::Ledger(NetworkMap& map, SlotClock& clock, TrafficClasses& classes)
     : m_map(map),
       m_clock(clock),
+      m_classes(classes),
       m_elsewhere(map.routers.size()),
       m_routers(map.routers.size() + 1),
       m_activities(map.ports.size())
@@ -86,7 +88,11 @@ Ledger::NoteTransmissionBegin(int32_t port, const Packet& frame)
     m_activities[port].lastFrame = {*m_activities[port].since, frame.GetSize()};
     if (Journey* journey = Find(frame))
     {
-        journey->isQueued = false;
+        SetQueued(*journey, false);
+        if (m_classes.GetN())
+        {
+            GetPortClass(port, journey->trafficClass).sent += frame.GetSize();
+        }
         journey->lastMove = *m_activities[port].since;
     }
 }
@@ -115,6 +121,32 @@ std::pair<Time, uint32_t>
 Ledger::GetLastFrame(int32_t port) const
 {
     return m_activities[port].lastFrame;
+}
+
+PortClassRow&
+Ledger::GetPortClass(int32_t port, int32_t trafficClass)
+{
+    m_portClasses.resize(m_activities.size() * m_classes.GetN());
+    return m_portClasses[port * m_classes.GetN() + trafficClass];
+}
+
+void
+Ledger::SetQueued(Journey& journey, bool isQueued)
+{
+    if (std::exchange(journey.isQueued, isQueued) != isQueued && m_classes.GetN())
+    {
+        const double bytes = journey.bytes;
+        GetPortClass(journey.port, journey.trafficClass).waiting += isQueued ? bytes : -bytes;
+    }
+}
+
+DeadlineRow
+Ledger::DeadlineOf(const Journey& journey) const
+{
+    const bool hasNone = journey.due == Time::Max();
+    return {1.0 * journey.trafficClass,
+            hasNone ? HUGE_VAL : m_clock.InSlots(journey.due - journey.birth),
+            m_clock.InSlots(Simulator::Now() - journey.birth)};
 }
 
 Journey*
@@ -150,6 +182,10 @@ Ledger::NoteSending(const Ipv4L3Protocol& ipv4,
     journey.birthSlot = m_clock.GetSlot();
     journey.birth = Simulator::Now();
     journey.carriesData = CarriesData(header, *packet);
+    if (m_classes.GetN())
+    {
+        m_classes.Describe(journey, header, *packet, true);
+    }
     if (journey.carriesData)
     {
         NoteBirth(journey, header, header.GetSerializedSize() + packet->GetSize());
@@ -168,10 +204,17 @@ Ledger::NoteBirth(const Journey& journey, const Ipv4Header& header, uint32_t byt
     m_ending.firstSlot = m_ending.firstSlot == NONE ? m_ending.lastSlot : m_ending.firstSlot;
     if (reportsBirths)
     {
-        const BirthsRow
-            first{1.0 * journey.source, 1.0 * journey.destination, 0, 0, m_ending.lastSlot, 0, 0};
-        const int64_t pair = int64_t{journey.source} << 32 | journey.destination;
-        BirthsRow& row = m_births.try_emplace(pair, first).first->second;
+        const BirthsRow first{1.0 * journey.source,
+                              1.0 * journey.destination,
+                              0,
+                              0,
+                              m_ending.lastSlot,
+                              0,
+                              0,
+                              1.0 * journey.trafficClass};
+        const int64_t pair = int64_t{journey.source} * (m_elsewhere + 1) + journey.destination;
+        BirthsRow& row =
+            m_births.try_emplace(pair << 16 | journey.trafficClass, first).first->second;
         ++row.packets;
         row.bytes += bytes;
         row.tcpPackets += header.GetProtocol() == TcpL4Protocol::PROT_NUMBER;
@@ -200,6 +243,7 @@ Ledger::NoteLeaving(Journey& journey,
                     int32_t router,
                     uint32_t interface)
 {
+    SetQueued(journey, false);
     journey.router = router;
     journey.port = NONE;
     if (router != m_elsewhere)
@@ -209,7 +253,7 @@ Ledger::NoteLeaving(Journey& journey,
             interface < own.portOfInterface.size() ? own.portOfInterface[interface] : NONE;
         journey.input = own.tracker && journey.hops > 0 ? own.tracker->GetInput() : 0;
     }
-    journey.isQueued = journey.port != NONE;
+    SetQueued(journey, journey.port != NONE);
     journey.joined = m_joined++;
     journey.lastMove = Simulator::Now();
     // ns-3 discards such a packet without a trace.
@@ -258,8 +302,17 @@ Ledger::DropAllOn(int32_t link)
 void
 Ledger::Finish(Journey& journey, Fate fate)
 {
+    SetQueued(journey, false);
     if (const Journey& j = journey; j.carriesData)
     {
+        if (m_classes.GetN())
+        {
+            m_deadlines.push_back(DeadlineOf(j));
+        }
+        if (m_classes.GetN() && fate == LATE && j.port != NONE)
+        {
+            GetPortClass(j.port, j.trafficClass).late += j.bytes;
+        }
         const Time now = Simulator::Now();
         const int32_t slot = m_clock.GetSlot();
         m_finished.push_back(
@@ -307,6 +360,12 @@ Ledger::Report(Fields& observation)
     m_routers.resize(m_elsewhere + 1);
     observation.PutAndClear("finished", m_finished);
     observation.PutAndClear("latencies", m_latencies);
+    if (m_classes.GetN())
+    {
+        m_portClasses.resize(m_activities.size() * m_classes.GetN());
+        observation.Put("port_classes", m_portClasses);
+        observation.PutAndClear("deadlines", m_deadlines);
+    }
     if (reportsBirths)
     {
         std::vector<BirthsRow> births;
@@ -347,6 +406,7 @@ Ledger::ListQueued() const
 void
 Ledger::Close(Fields& observation)
 {
+    std::vector<DeadlineRow> unfinished;
     for (Journey& journey : m_journeys.entries)
     {
         if (journey.number == NONE || !journey.carriesData)
@@ -361,10 +421,15 @@ Ledger::Close(Fields& observation)
         {
             Finish(journey, LINK_LOSS);
         }
-        else
+        else if (journey.birth >= countFrom)
         {
-            m_ending.inFlight += journey.birth >= countFrom;
+            ++m_ending.inFlight;
+            unfinished.push_back(DeadlineOf(journey));
         }
+    }
+    if (m_classes.GetN())
+    {
+        observation.Put("unfinished", unfinished);
     }
     Report(observation);
     Reals& busy = observation.reals["busy"];

@@ -1,8 +1,6 @@
 #pragma once
 
-#include "pyagent-journey.h"
-#include "pyagent-network-map.h"
-#include "pyagent-slot-clock.h"
+#include "pyagent-classes.h"
 
 #include "ns3/traced-callback.h"
 
@@ -24,8 +22,8 @@ class Ledger : public Object
     using SentCallback = void (*)(Journey&, const Ipv4Header&, const Packet&);
     using FinishedCallback = void (*)(const Journey&, Fate);
 
-    /** The map and the clock must outlive the simulation. */
-    Ledger(NetworkMap& map, SlotClock& clock);
+    /** All three must outlive the simulation. */
+    Ledger(NetworkMap& map, SlotClock& clock, TrafficClasses& classes);
 
     // `router` is the map's number for the node or, outside the map, the number after the last.
     void NoteSending(const Ipv4L3Protocol& ipv4,
@@ -45,6 +43,8 @@ class Ledger : public Object
 
     /** When a port began to send its latest frame, and that frame's bytes. */
     std::pair<Time, uint32_t> GetLastFrame(int32_t port) const;
+    /** Only with classes. */
+    PortClassRow& GetPortClass(int32_t port, int32_t trafficClass);
     Journey* Find(const Packet& packet);
     /** End the journeys of all packets that wait for this link, or are crossing it. */
     void DropAllOn(int32_t link);
@@ -77,11 +77,14 @@ class Ledger : public Object
                      const Ipv4L3Protocol& ipv4,
                      int32_t router,
                      uint32_t interface);
+    void SetQueued(Journey& journey, bool isQueued);
+    DeadlineRow DeadlineOf(const Journey& journey) const;
     void AddSendingTime(Activity& activity);
     void Finish(Journey& journey, Fate fate);
 
     NetworkMap& m_map;
     SlotClock& m_clock;
+    TrafficClasses& m_classes;
     const int32_t m_elsewhere; //!< the number of every router outside the map
     Journeys m_journeys;
     bool m_isClosed = false;
@@ -91,6 +94,8 @@ class Ledger : public Object
     std::vector<Activity> m_activities;
     std::vector<FinishedRow> m_finished;
     Reals m_latencies;
+    std::vector<DeadlineRow> m_deadlines;
+    std::vector<PortClassRow> m_portClasses; //!< by port, and then class
     std::unordered_map<int64_t, BirthsRow> m_births;
     EndingRow m_ending{0, 0, 0, NONE, 0};
     Time m_lastReport;

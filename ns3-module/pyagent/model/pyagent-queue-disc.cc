@@ -2,7 +2,8 @@
 
 #include "pyagent-journey.h"
 
-#include "ns3/drop-tail-queue.h"
+#include "ns3/boolean.h"
+#include "ns3/channel.h"
 #include "ns3/log.h"
 #include "ns3/net-device-queue-interface.h"
 #include "ns3/pointer.h"
@@ -11,6 +12,7 @@
 #include "ns3/uinteger.h"
 
 #include <algorithm>
+#include <sstream>
 #include <utility>
 
 namespace ns3::pyagent
@@ -23,7 +25,19 @@ NS_OBJECT_ENSURE_REGISTERED(PortQueueDisc);
 namespace
 {
 
-constexpr int PRECEDENCE_SHIFT = 5; // the first three bits of the DS field
+template <typename Value>
+std::vector<Value>
+ReadList(const std::string& list)
+{
+    std::istringstream words(list);
+    std::vector<Value> values;
+    for (std::string word; words >> word;)
+    {
+        std::istringstream text(word);
+        NS_ABORT_MSG_UNLESS(text >> values.emplace_back(), "PortQueueDisc cannot read " << word);
+    }
+    return values;
+}
 
 int64_t
 OrderOfBirth(const Packet& packet)
@@ -78,10 +92,41 @@ PortQueueDisc::GetTypeId()
                           MakeUintegerAccessor(&PortQueueDisc::m_classes),
                           MakeUintegerChecker<uint32_t>(1))
             .AddAttribute("Discipline",
-                          "fifo, round-robin, oldest-first or priorities",
+                          "fifo, round-robin, oldest-first or priorities; or for classes, "
+                          "priority, priority-lstf, drr, wfq, edf or lstf",
                           StringValue("fifo"),
                           MakeStringAccessor(&PortQueueDisc::SetDisciplineByName),
                           MakeStringChecker())
+            .AddAttribute("Dscps",
+                          "Each class's DSCP, such as '46 34 0'. It then classifies by class",
+                          StringValue(""),
+                          MakeStringAccessor(&PortQueueDisc::SetDscps),
+                          MakeStringChecker())
+            .AddAttribute("Weights",
+                          "Each class's, for drr and wfq, such as '4 2 1'",
+                          StringValue(""),
+                          MakeStringAccessor(&PortQueueDisc::SetWeights),
+                          MakeStringChecker())
+            .AddAttribute("Deadlines",
+                          "Of the first classes, from the first such disc on, such as '5ms 20ms'",
+                          StringValue(""),
+                          MakeStringAccessor(&PortQueueDisc::SetDeadlines),
+                          MakeStringChecker())
+            .AddAttribute("DropLate",
+                          "Whether to drop a packet that has no slack left",
+                          BooleanValue(false),
+                          MakeBooleanAccessor(&PortQueueDisc::m_dropsLate),
+                          MakeBooleanChecker())
+            .AddAttribute("Quantum",
+                          "For drr: the bytes that the lightest class may send in a round",
+                          UintegerValue(1500),
+                          MakeUintegerAccessor(&PortQueueDisc::m_quantum),
+                          MakeUintegerChecker<uint32_t>(1))
+            .AddAttribute("LinkRate",
+                          "For wfq; by default that of its device or channel",
+                          DataRateValue(DataRate(0)),
+                          MakeDataRateAccessor(&PortQueueDisc::m_linkRate),
+                          MakeDataRateChecker())
             .AddTraceSource("Served",
                             "The queue that was served last",
                             MakeTraceSourceAccessor(&PortQueueDisc::m_served),
@@ -117,7 +162,13 @@ PortQueueDisc::SetDisciplineByName(std::string name)
     const std::map<std::string, Discipline> known{{"fifo", FIFO},
                                                   {"round-robin", ROUND_ROBIN},
                                                   {"oldest-first", OLDEST_FIRST},
-                                                  {"priorities", PRIORITIES}};
+                                                  {"priorities", PRIORITIES},
+                                                  {"priority", PRIORITY},
+                                                  {"priority-lstf", PRIORITY_LSTF},
+                                                  {"drr", DRR},
+                                                  {"wfq", WFQ},
+                                                  {"edf", EDF},
+                                                  {"lstf", LSTF}};
     NS_ABORT_MSG_UNLESS(known.count(name), "PortQueueDisc has no Discipline '" << name << "'");
     m_discipline = known.at(name);
 }
@@ -127,6 +178,49 @@ PortQueueDisc::SetClassifier(std::string name)
 {
     NS_ABORT_MSG_UNLESS(name == "input" || name == "class", "ClassifyBy must be input or class");
     m_byInput = name == "input";
+}
+
+void
+PortQueueDisc::SetWeights(std::string list)
+{
+    m_weights = ReadList<double>(list);
+    for (const double weight : m_weights)
+    {
+        NS_ABORT_MSG_UNLESS(weight > 0, "PortQueueDisc's Weights must be above 0");
+    }
+}
+
+void
+PortQueueDisc::SetDeadlines(std::string list)
+{
+    m_ownClasses.deadlines = ReadList<Time>(list);
+}
+
+void
+PortQueueDisc::SetDscps(std::string list)
+{
+    m_ownClasses.dscps = ReadList<int32_t>(list);
+}
+
+void
+PortQueueDisc::UseClasses(Reals weights, std::function<Urgency(const Packet&)> urgencyOf)
+{
+    m_byInput = false;
+    m_classes = weights.size();
+    m_weights = std::move(weights);
+    m_urgencyOf = std::move(urgencyOf);
+}
+
+void
+PortQueueDisc::SetChooser(std::function<int32_t()> chooser)
+{
+    m_chooser = std::move(chooser);
+}
+
+const FairQueueing::Queues&
+PortQueueDisc::GetRankedQueues() const
+{
+    return m_queues;
 }
 
 void
@@ -159,6 +253,7 @@ PortQueueDisc::Flush()
     {
         while (const Ptr<QueueDiscItem> item = Remove(queue))
         {
+            m_fair->Refund(queue, item->GetSize());
             DropAfterDequeue(item, FLUSHED_DROP);
         }
     }
@@ -168,51 +263,115 @@ PortQueueDisc::Flush()
 bool
 PortQueueDisc::DoEnqueue(Ptr<QueueDiscItem> item)
 {
-    if (m_sharedBuffer && m_sharedBuffer->packets >= m_sharedBuffer->maxPackets)
+    const Urgency urgency = Assess(item);
+    const bool isSharedFull =
+        m_sharedBuffer && m_sharedBuffer->packets >= m_sharedBuffer->maxPackets;
+    const char* refusal = IsLate(urgency)                          ? LATE_DROP
+                          : isSharedFull                           ? SHARED_BUFFER_DROP
+                          : GetCurrentSize() + item > GetMaxSize() ? LIMIT_EXCEEDED_DROP
+                                                                   : nullptr;
+    if (refusal)
     {
-        DropBeforeEnqueue(item, SHARED_BUFFER_DROP);
+        DropBeforeEnqueue(item, refusal);
         return false;
     }
-    if (GetCurrentSize() + item > GetMaxSize())
+    NS_LOG_LOGIC("packet " << item->GetPacket()->GetUid() << " joins queue "
+                           << urgency.trafficClass);
+    bool joined = true;
+    if (m_queues.empty())
     {
-        DropBeforeEnqueue(item, LIMIT_EXCEEDED_DROP);
-        return false;
+        joined = GetQueueDiscClass(urgency.trafficClass)->GetQueueDisc()->Enqueue(item);
     }
-    const size_t queue = QueueFor(item);
-    NS_LOG_LOGIC("packet " << item->GetPacket()->GetUid() << " joins queue " << queue);
-    const bool joined = m_ages.empty() ? GetQueueDiscClass(queue)->GetQueueDisc()->Enqueue(item)
-                                       : GetInternalQueue(queue)->Enqueue(item);
-    if (joined && !m_ages.empty())
+    else
     {
-        const int64_t born = m_discipline == OLDEST_FIRST ? OrderOfBirth(*item->GetPacket()) : 0;
-        m_ages[queue].push_back({m_joined++, born});
+        Insert(item, urgency);
     }
     Account();
     return joined;
 }
 
-size_t
-PortQueueDisc::QueueFor(Ptr<QueueDiscItem> item)
+Urgency
+PortQueueDisc::Assess(Ptr<QueueDiscItem> item)
 {
-    int32_t wanted = 0;
+    const int32_t last = GetNQueues() - 1;
     if (m_byInput)
     {
-        wanted = m_tracker ? m_tracker->GetInput() : 0;
+        return {std::min(last, m_tracker ? m_tracker->GetInput() : 0)};
     }
-    else if (GetNPacketFilters() > 0)
+    if (m_urgencyOf)
     {
-        wanted = std::max(0, Classify(item));
+        Urgency urgency = m_urgencyOf(*item->GetPacket());
+        urgency.trafficClass = std::min(last, urgency.trafficClass);
+        return urgency;
     }
-    else if (uint8_t field; item->GetUint8Value(QueueItem::IP_DSFIELD, field))
+    const int32_t wanted =
+        GetNPacketFilters() > 0 ? Classify(item) : m_ownClasses.ClassOf(*item, last + 1);
+    return m_ownClasses.Stamp(*item, std::clamp(wanted, 0, last));
+}
+
+bool
+PortQueueDisc::IsLate(const Urgency& urgency) const
+{
+    return m_dropsLate && urgency.mayDrop && Simulator::Now() > urgency.lastStart;
+}
+
+void
+PortQueueDisc::Insert(Ptr<QueueDiscItem> item, const Urgency& urgency)
+{
+    RankedQueue::Entry entry;
+    entry.urgency = urgency;
+    entry.joined = m_joined++;
+    if (m_discipline == OLDEST_FIRST)
     {
-        wanted = field >> PRECEDENCE_SHIFT;
+        entry.born = OrderOfBirth(*item->GetPacket());
     }
-    return std::min<size_t>(wanted, GetNQueues() - 1);
+    else if (m_discipline == EDF)
+    {
+        entry.rank = urgency.due.GetTimeStep();
+    }
+    else if (m_discipline == LSTF || m_discipline == PRIORITY_LSTF || m_discipline == PRIORITIES)
+    {
+        entry.rank = urgency.lastStart.GetTimeStep();
+    }
+    else if (m_discipline == WFQ)
+    {
+        NS_ABORT_MSG_UNLESS(m_linkRate.GetBitRate(), "PortQueueDisc needs a LinkRate for wfq");
+        entry.virtualArrival =
+            m_fair->Join(urgency.trafficClass, item->GetSize(), m_linkRate.GetBitRate());
+    }
+    m_noneLateUntil = Min(m_noneLateUntil, urgency.lastStart);
+    m_queues[urgency.trafficClass]->Insert(item, entry);
+}
+
+void
+PortQueueDisc::DropLate()
+{
+    m_noneLateUntil = Time::Max();
+    for (size_t queue = 0; queue < m_queues.size(); ++queue)
+    {
+        const auto& entries = m_queues[queue]->GetEntries();
+        for (size_t place = 0; place < entries.size();)
+        {
+            if (!IsLate(entries[place].urgency))
+            {
+                m_noneLateUntil = Min(m_noneLateUntil, entries[place++].urgency.lastStart);
+                continue;
+            }
+            const Ptr<QueueDiscItem> item = m_queues[queue]->DequeueAt(place);
+            m_fair->Refund(queue, item->GetSize());
+            DropAfterDequeue(item, LATE_DROP);
+        }
+    }
+    Account();
 }
 
 Ptr<QueueDiscItem>
 PortQueueDisc::DoDequeue()
 {
+    if (m_dropsLate && Simulator::Now() > m_noneLateUntil)
+    {
+        DropLate();
+    }
     if (m_deviceIsBusy || GetNPackets() == 0)
     {
         return nullptr;
@@ -228,38 +387,67 @@ PortQueueDisc::DoDequeue()
     return item;
 }
 
-std::optional<PortQueueDisc::Ages>
+std::optional<RankedQueue::Entry>
 PortQueueDisc::HeadOf(size_t queue)
 {
-    if (!m_ages.empty())
+    if (!m_queues.empty())
     {
-        return m_ages[queue].empty() ? std::nullopt : std::optional(m_ages[queue].front());
+        const auto& entries = m_queues[queue]->GetEntries();
+        return entries.empty() ? std::nullopt : std::optional(entries.front());
     }
-    const Ptr<const QueueDiscItem> head = GetQueueDiscClass(queue)->GetQueueDisc()->Peek();
-    if (!head)
+    const Ptr<const QueueDiscItem> item = GetQueueDiscClass(queue)->GetQueueDisc()->Peek();
+    if (!item)
     {
         return std::nullopt;
     }
-    return Ages{head->GetTimeStamp().GetTimeStep(), OrderOfBirth(*head->GetPacket())};
+    RankedQueue::Entry head;
+    head.joined = item->GetTimeStamp().GetTimeStep();
+    head.born = OrderOfBirth(*item->GetPacket());
+    return head;
 }
 
 int32_t
 PortQueueDisc::PickQueue()
 {
+    if (m_discipline == DRR || m_discipline == WFQ)
+    {
+        return m_discipline == DRR ? m_fair->NextByDeficit(m_queues, m_quantum)
+                                   : m_fair->FirstToFinish(m_queues);
+    }
+    const int32_t first = PickByHeads();
+    const bool asks = m_discipline == PRIORITIES && m_chooser && first != NONE &&
+                      m_queues[first]->GetNPackets() < GetNPackets();
+    const int32_t chosen = asks ? m_chooser() : NONE;
+    return chosen == NONE ? first : chosen;
+}
+
+int32_t
+PortQueueDisc::PickByHeads()
+{
     const int32_t queues = GetNQueues();
+    auto rankOf = [&](int32_t queue, const RankedQueue::Entry& head) -> int64_t {
+        switch (m_discipline)
+        {
+        case ROUND_ROBIN:
+            return (queue + queues - (m_served.Get() + 1)) % queues;
+        case OLDEST_FIRST:
+            return head.born;
+        case PRIORITIES:
+            return IsIndex(queue, m_priorities.size()) ? m_priorities[queue] : INT64_MAX;
+        case PRIORITY:
+        case PRIORITY_LSTF:
+            return queue;
+        default:
+            return head.rank;
+        }
+    };
     int32_t best = NONE;
     std::pair<int64_t, int64_t> bestKey;
     for (int32_t queue = 0; queue < queues; ++queue)
     {
-        if (const std::optional<Ages> head = HeadOf(queue))
+        if (const auto head = HeadOf(queue))
         {
-            // By Discipline.
-            const int64_t ranks[] = {0,
-                                     (queue + queues - (m_served.Get() + 1)) % queues,
-                                     head->born,
-                                     IsIndex(queue, m_priorities.size()) ? m_priorities[queue]
-                                                                         : INT64_MAX};
-            if (const std::pair key{ranks[m_discipline], head->joined};
+            if (const std::pair key{rankOf(queue, *head), head->joined};
                 best == NONE || key < bestKey)
             {
                 best = queue;
@@ -273,16 +461,15 @@ PortQueueDisc::PickQueue()
 Ptr<QueueDiscItem>
 PortQueueDisc::Remove(size_t queue)
 {
-    if (m_ages.empty())
+    if (m_queues.empty())
     {
         return GetQueueDiscClass(queue)->GetQueueDisc()->Dequeue();
     }
-    if (m_ages[queue].empty())
+    if (const auto& entries = m_queues[queue]->GetEntries(); !entries.empty() && !m_urgencyOf)
     {
-        return nullptr;
+        PortClasses::NoteLeaving(*entries.front().item, entries.front().urgency);
     }
-    m_ages[queue].pop_front();
-    return GetInternalQueue(queue)->Dequeue();
+    return m_queues[queue]->Dequeue();
 }
 
 void
@@ -313,23 +500,35 @@ PortQueueDisc::CheckConfig()
         NS_LOG_ERROR("PortQueueDisc makes its own internal queues");
         return false;
     }
+    if (GetNQueueDiscClasses() > 0 && m_discipline > PRIORITY)
+    {
+        NS_LOG_ERROR("This discipline orders packets itself, so it takes no child queue discs");
+        return false;
+    }
+    if (!m_ownClasses.dscps.empty())
+    {
+        m_classes = m_ownClasses.dscps.size();
+    }
+    m_byInput &= m_ownClasses.dscps.empty() && m_discipline < PRIORITY;
     const Ptr<NetDeviceQueueInterface> below = GetNetDeviceQueueInterface();
     const Ptr<NetDevice> device = m_device || !below ? m_device : below->GetObject<NetDevice>();
     if (m_byInput && device)
     {
         m_tracker = InputTracker::Of(device->GetNode());
     }
-    if (GetNQueueDiscClasses() == 0)
+    if (DataRateValue rate;
+        device && !m_linkRate.GetBitRate() &&
+        (device->GetAttributeFailSafe("DataRate", rate) ||
+         (device->GetChannel() && device->GetChannel()->GetAttributeFailSafe("DataRate", rate))))
     {
-        m_ages.resize(!m_byInput ? m_classes : m_tracker ? m_tracker->GetNInputs() : 1);
+        m_linkRate = rate.Get();
     }
-    while (GetNInternalQueues() < m_ages.size())
+    const size_t queues = !m_byInput ? m_classes : m_tracker ? m_tracker->GetNInputs() : 1;
+    while (GetNQueueDiscClasses() == 0 && m_queues.size() < queues)
     {
-        // The limit is the whole disc's, which may change.
-        auto queue = CreateObject<DropTailQueue<QueueDiscItem>>();
-        queue->SetMaxSize(QueueSize(QueueSizeUnit::PACKETS, INT32_MAX));
-        AddInternalQueue(queue);
+        AddInternalQueue(m_queues.emplace_back(CreateObject<RankedQueue>()));
     }
+    m_fair.emplace(GetNQueues(), m_weights);
     return true;
 }
 
@@ -344,6 +543,7 @@ PortQueueDisc::DoDispose()
     m_sharedBuffer = nullptr;
     m_tracker = nullptr;
     m_device = nullptr;
+    m_queues.clear();
     QueueDisc::DoDispose();
 }
 

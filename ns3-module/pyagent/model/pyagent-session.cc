@@ -17,6 +17,7 @@ namespace
 {
 
 constexpr size_t USUAL_PACKETS_LISTED = 100'000;
+constexpr size_t USUAL_CLASSES = 16;
 
 /** The variable's value. It is removed, so that programs that the script starts do not see it. */
 std::string
@@ -97,6 +98,9 @@ Session::Attach()
         const Time warmup = m_controller->GetClock().length * int64_t(setup->warmupSlots);
         m_controller->SetAttribute("Warmup", TimeValue(warmup));
         m_controller->GetLedger().reportsBirths = setup->reportsBirths;
+        m_controller->SetClasses(answer->Take<ClassRow>("classes"),
+                                 answer->Take<MatchRow>("matches"),
+                                 setup->dropLate);
     }
     answer->RequireAllTaken();
     m_controller->Start([this](const Fields& observation, float reward, bool over) {
@@ -121,6 +125,8 @@ Session::Introduce(const Fields& description, size_t routers, size_t ports)
         observations.push_back(SpaceOf<double>("run", 1));
         DictSpace actions = Controller::ActionSpace(routers, ports);
         actions.push_back(SpaceOf<SetupRow>("setup", 1));
+        actions.push_back(SpaceOf<ClassRow>("classes", USUAL_CLASSES));
+        actions.push_back(SpaceOf<MatchRow>("matches", USUAL_CLASSES));
         if (!m_bridge.emplace(endpoint).Greet(observations, actions))
         {
             return std::nullopt;

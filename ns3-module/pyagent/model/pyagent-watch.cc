@@ -1,5 +1,7 @@
 #include "pyagent-watch.h"
 
+#include "pyagent-queue-disc.h"
+
 #include "ns3/arp-cache.h"
 #include "ns3/arp-l3-protocol.h"
 #include "ns3/mac48-address.h"
@@ -152,11 +154,13 @@ WatchNetwork(Ledger& ledger, const NetworkMap& map)
 void
 WatchQueueDisc(Ledger& ledger, Ptr<QueueDisc> disc, int32_t router)
 {
-    const Callback<void, Ptr<const QueueDiscItem>> dropped(
-        [=, &ledger](Ptr<const QueueDiscItem> item) {
-            ledger.NoteDrop(router, *item->GetPacket(), BUFFER_FULL);
+    const Callback<void, Ptr<const QueueDiscItem>, const char*> dropped(
+        [=, &ledger](Ptr<const QueueDiscItem> item, const char* reason) {
+            const bool isLate = std::strcmp(reason, PortQueueDisc::LATE_DROP) == 0;
+            ledger.NoteDrop(router, *item->GetPacket(), isLate ? LATE : BUFFER_FULL);
         });
-    disc->TraceConnectWithoutContext("Drop", dropped);
+    disc->TraceConnectWithoutContext("DropBeforeEnqueue", dropped);
+    disc->TraceConnectWithoutContext("DropAfterDequeue", dropped);
 }
 
 } // namespace ns3::pyagent

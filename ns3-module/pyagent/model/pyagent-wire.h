@@ -17,6 +17,7 @@ enum Fate : int32_t
     NO_ROUTE,
     LINK_DOWN,
     LINK_LOSS, //!< to an error model, collisions, a radio or ARP
+    LATE,      //!< it could no longer arrive by its deadline
 };
 
 /** What keeps to one next hop where a table has several. */
@@ -33,7 +34,14 @@ enum Discipline : int32_t
     FIFO,
     ROUND_ROBIN,
     OLDEST_FIRST,
-    PRIORITIES, //!< strict, as the agent has set them; FIFO among equals
+    PRIORITIES, //!< strict, as the agent has set them; with classes, it is asked for each packet
+    // The rest are for classes.
+    PRIORITY,      //!< the first class that has a packet
+    PRIORITY_LSTF, //!< the same, with the least slack first within a class
+    DRR,
+    WFQ,
+    EDF,
+    LSTF,
 };
 
 // ---- The network that was found
@@ -66,6 +74,53 @@ struct SetupRow
     double slotSeconds;
     double warmupSlots;
     double reportsBirths;
+    double dropLate;
+};
+
+// ---- Classes, from the highest priority down
+
+/** Times are in slots, and negative for none. */
+struct ClassRow
+{
+    double deadline;
+    double slack; //!< in place of a deadline: on top of the packet's least delay
+    double weight;
+};
+
+/** A packet is in the class of the first row that it matches, or else in the last class. */
+struct MatchRow
+{
+    int32_t trafficClass;
+    int32_t dscp; //!< or -1
+    int32_t port; //!< of UDP or TCP, at either end; or -1
+};
+
+/** Bytes of one class at one port. All but `waiting` count from the start. */
+struct PortClassRow
+{
+    double waiting;
+    double sent;
+    double late;
+};
+
+/** A packet at a port that asks which class to serve. Times are in slots. */
+struct ChoiceRow
+{
+    double port;
+    double trafficClass;
+    double number;
+    double destination;
+    double birth;
+    double slack; //!< how long it may still wait
+    double bytes;
+};
+
+/** Goes with a FinishedRow, or stands for a packet that is in flight at the end. */
+struct DeadlineRow
+{
+    double trafficClass;
+    double deadline; //!< slots; infinite for none
+    double age;
 };
 
 // ---- Continuous timing
@@ -119,6 +174,7 @@ struct BirthsRow
     double firstSlot;
     double lastSlot;
     double tcpPackets;
+    double trafficClass;
 };
 
 struct LinkChangeRow
@@ -143,6 +199,7 @@ struct TableRow
     int32_t split;
     int32_t salt;
     int32_t hasCosts; //!< and not weights
+    int32_t byClass;  //!< whether each class has its own rows of costs
 };
 
 /** What a router adds to a port's cost onward. Python's CostTable defines them. */
@@ -153,6 +210,16 @@ struct TermsRow
     double recent;
     double memory;
     double uTurn;
+};
+
+/** For one class at one port. Python's ClassCosts defines them. */
+struct ClassTermsRow
+{
+    double ahead;
+    double behind;
+    double urgency;
+    double late;
+    double shared;
 };
 
 struct PriorityRow
@@ -176,6 +243,13 @@ struct BornRow
     int32_t source;
     int32_t destination;
     int32_t size;
+};
+
+/** With classes, one goes with each BornRow. */
+struct BornClassRow
+{
+    int32_t trafficClass;
+    int32_t deadline; //!< slots, or -1
 };
 
 struct WaitingRow

@@ -1,6 +1,8 @@
+#include "ns3/boolean.h"
 #include "ns3/fifo-queue-disc.h"
 #include "ns3/ipv4-queue-disc-item.h"
 #include "ns3/pointer.h"
+#include "ns3/pyagent-deadline-tag.h"
 #include "ns3/pyagent-queue-disc.h"
 #include "ns3/simulator.h"
 #include "ns3/string.h"
@@ -77,6 +79,65 @@ class ServiceOrderTest : public TestCase
     std::string m_expected;
 };
 
+/** Classes have the DSCPs 46, 34 and 0. A packet's size, in hundreds of bytes, is its name. */
+class ClassRuleTest : public TestCase
+{
+  public:
+    ClassRuleTest(std::string discipline, bool dropLate, std::string expected)
+        : TestCase("Classes under " + discipline + (dropLate ? ", with late drops" : "")),
+          m_discipline(discipline),
+          m_dropLate(dropLate),
+          m_expected(expected)
+    {
+    }
+
+  private:
+    void DoRun() override
+    {
+        const auto disc = CreateObject<PortQueueDisc>();
+        disc->SetAttribute("Discipline", StringValue(m_discipline));
+        disc->SetAttribute("Dscps", StringValue("46 34 0"));
+        disc->SetAttribute("Weights", StringValue("1 1 4"));
+        disc->SetAttribute("Deadlines", StringValue("9ms 2ms"));
+        disc->SetAttribute("DropLate", BooleanValue(m_dropLate));
+        disc->SetAttribute("Quantum", UintegerValue(300));
+        disc->SetAttribute("LinkRate", StringValue("1Mbps"));
+        disc->Initialize();
+        for (const auto& [name, dscp] : {std::pair{5, 0}, {2, 46}, {3, 34}, {4, 46}, {1, 7}})
+        {
+            Ipv4Header header;
+            header.SetTos(dscp << 2);
+            const auto packet = Create<Packet>(100 * name - header.GetSerializedSize());
+            if (name == 4) // it is due last, but has far to go
+            {
+                DeadlineTag tag;
+                tag.due = MilliSeconds(20);
+                tag.slack = MilliSeconds(1);
+                packet->AddPacketTag(tag);
+            }
+            disc->Enqueue(Create<Ipv4QueueDiscItem>(packet, Address(), 0, header));
+        }
+        Simulator::Stop(MilliSeconds(3));
+        Simulator::Run();
+        std::string order;
+        while (const Ptr<QueueDiscItem> item = disc->Dequeue())
+        {
+            order += std::to_string(item->GetSize() / 100);
+            if (DeadlineTag tag; item->GetSize() == 200)
+            {
+                item->GetPacket()->PeekPacketTag(tag);
+                NS_TEST_EXPECT_MSG_EQ(tag.slack, MilliSeconds(6), "the wait comes off the slack");
+            }
+        }
+        NS_TEST_EXPECT_MSG_EQ(order, m_expected, "the packets left in another order");
+        Simulator::Destroy();
+    }
+
+    std::string m_discipline;
+    bool m_dropLate;
+    std::string m_expected;
+};
+
 class LimitsTest : public TestCase
 {
   public:
@@ -134,6 +195,13 @@ class PortQueueDiscTestSuite : public TestSuite
         AddTestCase(new ServiceOrderTest("round-robin", "31452"));
         AddTestCase(new ServiceOrderTest("oldest-first", "43512"));
         AddTestCase(new ServiceOrderTest("priorities", "35412"));
+        AddTestCase(new ClassRuleTest("priority", false, "24351"));
+        AddTestCase(new ClassRuleTest("priority-lstf", false, "42351"));
+        AddTestCase(new ClassRuleTest("edf", false, "32451"));
+        AddTestCase(new ClassRuleTest("lstf", false, "43251"));
+        AddTestCase(new ClassRuleTest("drr", false, "23514"));
+        AddTestCase(new ClassRuleTest("wfq", false, "51234"));
+        AddTestCase(new ClassRuleTest("edf", true, "251"));
         AddTestCase(new LimitsTest);
     }
 } g_portQueueDiscTestSuite;

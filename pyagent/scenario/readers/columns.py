@@ -4,6 +4,7 @@ import contextlib
 from collections.abc import Iterator, Sequence
 from datetime import datetime
 from functools import cache
+from typing import Any
 
 import numpy as np
 
@@ -29,7 +30,7 @@ _DEMAND_MEANINGS = {
 }
 
 
-class _Table:
+class Table:
     """Title rows above the header are passed over. A row of units may stand below it."""
 
     def __init__(self, sheet: Sheet) -> None:
@@ -78,7 +79,7 @@ def at_line(line: int) -> Iterator[None]:
 
 def read_links(sheet: Sheet) -> Topology:
     """A row is both directions, unless another row gives the way back."""
-    table, topology = _Table(sheet), Topology()
+    table, topology = Table(sheet), Topology()
     reader = LinkReader(topology, sheet.with_point)
     for line, source, target, cells in table.rows():
         ends = topology.router(source), topology.router(target)
@@ -100,7 +101,7 @@ def check_spellings(names: Sequence[str]) -> None:
 
 def read_demands(sheet: Sheet) -> Demands:
     """With a `time` column they are a series; with `start` or `stop`, flows that start and stop."""
-    table = _Table(sheet)
+    table = Table(sheet)
     headings = list(table.headings.values())
     fields = find_fields(headings, _DEMAND_MEANINGS)
     if "rate" not in fields:
@@ -123,7 +124,7 @@ def read_demands(sheet: Sheet) -> Demands:
             listed.append(Demand(source, target, _rate(cells, fields, sheet), period))
             if is_timed:
                 windows.append(_window(cells, fields, sheet))
-    found = _flows(listed, windows) if is_timed else demands.listed(listed)
+    found = as_flows(listed, windows) if is_timed else demands.listed(listed)
     found.usual_unit = units.rate_unit_in(" ".join([table.title, *sheet.comments]))
     used = {field.heading for field in fields.values()}
     filled = [each for each in headings if any(cells[each] for *_, cells in rows)]
@@ -153,7 +154,7 @@ def _rate(cells: dict[str, str], fields: dict[str, Field], sheet: Sheet) -> Amou
 
 def _window(
     cells: dict[str, str], fields: dict[str, Field], sheet: Sheet
-) -> tuple[Amount | None, Amount | None]:
+) -> dict[str, Amount | None]:
     spans = {}
     for key in fields.keys() & {"start", "stop", "duration"}:
         heading, _, unit = fields[key]
@@ -168,14 +169,14 @@ def _window(
         if start and start.value and start.unit != duration.unit:
             raise ValueError("give the start and the duration both as times, or both in slots")
         stop = Amount(duration.value + (start.value if start else 0), duration.unit)
-    return start, stop
+    return {"start": start, "stop": stop}
 
 
-def _flows(rows: Sequence[Demand], windows: list[tuple[Amount | None, Amount | None]]) -> Demands:
-    limits.check("flows that start and stop", len(rows), limits.MAX_LISTED)
+def as_flows(rows: Sequence[Demand], keys: list[dict[str, Any]]) -> Demands:
+    limits.check("listed flows", len(rows), limits.MAX_LISTED)
     rates = np.array([[row.rate.value for row in rows]])
     unit = demands.common_unit(row.rate for row in rows)
-    return Demands(rates, unit, [row[:2] for row in rows], windows=windows)
+    return Demands(rates, unit, [row[:2] for row in rows], flow_keys=keys)
 
 
 def _in_order(times: Sequence[str], sheet: Sheet) -> dict[str, int]:

@@ -7,12 +7,14 @@ import numpy as np
 
 from pyagent.arrays import Bools, Floats, Ints, Records, joined
 from pyagent.jit import kernel
+from pyagent.scenario.deadlines import senders
 from pyagent.scenario.model import NEVER, Scenario
 from pyagent.seeds import Stream, generator
 from pyagent.sim.state import BIRTH
 
 CHUNK_TASKS = 16_384
 MAX_CHUNK_SLOTS = 1024
+SAME_TIME = 1e-6  # slots: a period that is due this soon before a slot falls in that slot
 
 
 class Sources:
@@ -31,7 +33,8 @@ class Sources:
         self._windows = np.tile([0, NEVER], (len(traffic.source), 1))
         if traffic.windows is not None:
             self._windows[:listed] = traffic.windows
-        self._listed_means = traffic.means[:, :listed] / self._duty
+        self._senders = senders(scenario) if traffic.classes else None
+        self._listed_means = traffic.poisson_means[:, :listed] / self._duty
         self._cumulative = np.cumsum(traffic.means[:, listed:] / self._duty, axis=1)
         self._guides = [_guide(cumulative) for cumulative in self._cumulative]
         per_slot = traffic.means.sum(axis=1).max() / self._duty + listed + 1
@@ -64,8 +67,8 @@ class Sources:
         period = max(0, start - warmup) * periods // slots
         end = min(start + self._chunk, warmup - (-(period + 1) * slots // periods))
 
-        listed = traffic.arrivals[slice(*np.searchsorted(traffic.arrivals[:, 0], [start, end]))]
-        parts = [self._in_each_network(listed)] if len(listed) else []
+        fixed = self._arrivals(start, end), self._streams(start, end)
+        parts = [self._in_each_network(births) for births in fixed if len(births)]
         if self._randoms:
             parts.append(self._draw_flows(period, start, end))
         if len(parts) == 1 and self._networks == 1:
@@ -75,11 +78,46 @@ class Sources:
             np.argsort((births["slot"] - start).astype(np.int16), kind="stable")
         ), end
 
-    def _in_each_network(self, arrivals: Ints) -> Records:
-        births = np.zeros((self._networks, len(arrivals)), BIRTH)
-        births["slot"], births["source"], births["destination"], births["size"] = arrivals.T
-        births["net"] = np.arange(self._networks)[:, None]
-        return births.ravel()
+    def _arrivals(self, start: int, end: int) -> Records:
+        traffic = self._scenario.traffic
+        first, last = np.searchsorted(traffic.arrivals[:, 0], [start, end])
+        births = np.zeros(last - first, BIRTH)
+        if len(births):
+            listed = traffic.arrivals[first:last, :4]
+            births["slot"], births["source"], births["destination"], births["size"] = listed.T
+            self._classify(births, len(traffic.source) + np.arange(first, last))
+        return births
+
+    def _streams(self, start: int, end: int) -> Records:
+        traffic = self._scenario.traffic
+        if not (streams := traffic.streams):
+            return np.zeros(0, BIRTH)
+        # A period or two more than fall in these slots.
+        first = np.maximum(0, (start - streams.offset) // streams.period - 1)
+        counts = ((end - start) // streams.period).astype(int) + 4
+        stream = np.repeat(np.arange(len(counts)), counts)
+        turn = first[stream] + np.arange(len(stream)) - (counts.cumsum() - counts)[stream]
+        slots = np.floor(streams.offset[stream] + turn * streams.period[stream] + SAME_TIME)
+        starts, stops = self._windows[streams.flow[stream]].T
+        kept = np.flatnonzero(
+            (np.maximum(start, starts) <= slots) & (slots < np.minimum(end, stops))
+        )
+        kept = kept[np.argsort(slots[kept], kind="stable")]
+        births, flows = np.zeros(len(kept), BIRTH), streams.flow[stream[kept]]
+        births["slot"], births["size"] = slots[kept], streams.size[stream[kept]]
+        births["source"], births["destination"] = traffic.source[flows], traffic.destination[flows]
+        self._classify(births, flows)
+        return births
+
+    def _classify(self, births: Records, sender: Ints) -> None:
+        if self._senders:
+            births["class"] = self._senders.class_.take(sender)
+            births["deadline"] = self._senders.deadline.take(sender)
+
+    def _in_each_network(self, births: Records) -> Records:
+        copies = joined([births] * self._networks)
+        copies["net"] = np.arange(self._networks).repeat(len(births))
+        return copies
 
     def _draw_flows(self, period: int, start: int, end: int) -> Records:
         """By network, and then by slot."""
@@ -102,6 +140,7 @@ class Sources:
         births["slot"] += start
         births["source"] = traffic.source.take(flows)
         births["destination"] = traffic.destination.take(flows)
+        self._classify(births, flows)
         if traffic.windows is not None:
             starts, stops = self._windows[flows].T
             active = (starts <= births["slot"]) & (births["slot"] < stops)

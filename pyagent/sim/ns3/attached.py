@@ -47,7 +47,12 @@ class AttachedScript(Continuous):
         self._change_properties(wire.rows(description["properties"], wire.PROPERTIES))
         if scheduler.discipline != Discipline.OWN:
             self._first_action = {"discipline": np.array([scheduler.discipline], np.int32)}
-        return self._process.begin(self.network.slot_seconds, self.scenario.warmup, False)
+        return self._process.begin(
+            self.network.slot_seconds,
+            self.scenario.traffic.classes,
+            warmup=self.scenario.warmup,
+            drop_late=self.network.drop_late,
+        )
 
     def _read_ending(self, report: Report) -> Ending:
         ending = super()._read_ending(report)

@@ -16,17 +16,20 @@ from pyagent.jit import kernel
 from pyagent.policy import Choices, Router, Scheduler, Table, TableRouter
 from pyagent.policy.answers import checked
 from pyagent.policy.probing import as_table_router
-from pyagent.policy.records import FATES, FINISHED, TASK
+from pyagent.policy.records import FATES, FINISHED, NONE, TASK
 from pyagent.policy.schedulers import Discipline
 from pyagent.scenario.model import nearest
+from pyagent.sim.ns3.classes import describe_choice, read_classes, unfinished_tasks
 from pyagent.sim.ns3.program import Report
 from pyagent.sim.ns3.table_changes import TableChanges
 from pyagent.sim.queues import append
 from pyagent.sim.simulator import Ending, Simulator
-from pyagent.sim.state import idle_ports, idle_routers
+from pyagent.sim.slotted import best_queues
+from pyagent.sim.state import idle_port_classes, idle_ports, idle_routers
 
 UNATTENDED_SLOTS = 200
 _NO_TASKS = np.empty(0, TASK)
+_FIRST = np.zeros(1, np.int32)
 _YES = np.ones(1, np.int32)
 
 
@@ -44,7 +47,9 @@ class Continuous(Simulator):
     def _reset(self, seeds: Sequence[int], router: Router, scheduler: Scheduler) -> None:
         (self._seed,) = seeds
         self._ports, self._routers = idle_ports(self.network, 1), idle_routers(self.network, 1)
-        self._begin(self._ports, self._routers)
+        has_classes = bool(self.scenario.traffic.classes)
+        self._port_classes = idle_port_classes(self.scenario, 1) if has_classes else None
+        self._begin(self._ports, self._routers, self._port_classes)
         self._filler: TableRouter | None = (
             as_table_router(router) if self._needs_table(router) else None
         )
@@ -63,7 +68,8 @@ class Continuous(Simulator):
             self._next_table = slot + self.network.control_interval
             action |= self._changes.to(table)
         if scheduler.discipline == Discipline.PRIORITIES:
-            action["priorities"] = self._priorities(scheduler)
+            if self._port_classes is None:
+                action["priorities"] = self._priorities(scheduler)
         else:
             # ns-3 asks sooner if a link changes.
             until = slot + UNATTENDED_SLOTS if self._is_static else self._next_table
@@ -72,10 +78,24 @@ class Continuous(Simulator):
             if until > slot + 1:
                 action["slots"] = np.array([until - slot], np.int32)
         step = self.connection.exchange(action)
+        while "choice" in step.observation:
+            step = self.connection.exchange({"serve": self._serve(scheduler, step.observation)})
         self._read(step.observation, step.game_over)
 
     def ending(self) -> Ending:
         return self._ending
+
+    def _serve(self, scheduler: Scheduler, question: Report) -> Ints:
+        """The class that one port is to send next."""
+        rows, queues = wire.rows(question["choice"], wire.CHOICE), self._empty_queues(1)
+        port = rows["port"][:1].astype(np.int32)
+        if not (len(port) and 0 <= port[0] < self.network.ports):
+            raise self.connection.failure("asked for a port that cannot be")
+        own, slot = self._ports[0, port[0]], self.observation.slot
+        slot_bytes = own["capacity"] * self.network.packet_bytes
+        if not describe_choice(rows, slot, own, self._least_delay, slot_bytes, queues[0]):
+            raise self.connection.failure("reported a queued packet that cannot be")
+        return best_queues(queues, scheduler.score(Choices(self.observation, _FIRST, port, queues)))
 
     def _priorities(self, scheduler: Scheduler) -> Ints:
         """Each port's queues that hold packets, the best first."""
@@ -139,6 +159,14 @@ class Continuous(Simulator):
                 and _read_finished(rows, report["latencies"], self.network.routers, finished)
             ):
                 raise ValueError("a number that cannot be")
+            if self._port_classes is not None and not read_classes(
+                wire.rows(report["port_classes"], wire.PORT_CLASS),
+                wire.rows(report["deadlines"], wire.DEADLINE),
+                self.network.packet_bytes,
+                self._port_classes[0],
+                finished,
+            ):
+                raise ValueError("a class that cannot be")
             if over:
                 self._ending = self._read_ending(report)
         except (ValueError, LookupError, TypeError) as error:
@@ -164,6 +192,9 @@ class Continuous(Simulator):
             self._measured_slots(ending),
             wire.rows(report.get("transfers", np.empty(0)), wire.TRANSFER),
             int(ending["generated"]),
+            unfinished_tasks(
+                report.get("unfinished", np.empty(0)), len(self.scenario.traffic.classes)
+            ),
         )
 
     def _measured_slots(self, ending: Records) -> float:
@@ -218,6 +249,7 @@ def _read_finished(rows: Records, latencies: Floats, routers: int, finished: Rec
         task.number, task.slot, task.router, task.fate = row.number, row.slot, row.router, row.fate
         task.hops, task.source, task.destination = row.hops, row.source, row.destination
         task.birth, task.flowlet = row.birth, 0
+        task["class"], task.port, task.deadline = 0, NONE, np.inf
     return True
 
 

@@ -6,8 +6,10 @@ import io
 import numpy as np
 
 from pyagent.arrays import Array
+from pyagent.scenario.deadlines import senders
 from pyagent.scenario.model import NEVER, QUEUES, Scenario, Tcp
 from pyagent.sim.failures import link_changes
+from pyagent.sim.ns3.classes import class_rows, dscp_marks
 
 _TCP_TYPES = {"cubic": "TcpCubic", "newreno": "TcpNewReno", "bbr": "TcpBbr", "vegas": "TcpVegas"}
 
@@ -40,10 +42,10 @@ def export(scenario: Scenario, seed: int = 1) -> str:
     section("routers", network.buffer)
     delay = network.delay if slotted else network.propagation
     section("ports", network.origin, network.target, network.capacity, delay, network.cost)
-    section("arrivals", *traffic.arrivals.T)
+    section("arrivals", *traffic.arrivals.T[:4])
     section("listed_flows", traffic.burst.astype(np.int32))
     text.write(f"periods {len(traffic.means)}\n")
-    section("flows", traffic.source, traffic.destination, *traffic.means)
+    section("flows", traffic.source, traffic.destination, *traffic.poisson_means)
     section("link_changes", *link_changes(scenario, seed).T)
     section("hosts", np.flatnonzero(network.is_host))
     limited = np.flatnonzero(network.port_buffer != NEVER)
@@ -52,6 +54,17 @@ def export(scenario: Scenario, seed: int = 1) -> str:
     section("port_queues", np.flatnonzero(discs), discs[np.flatnonzero(discs)])
     windows = np.empty((0, 2)) if traffic.windows is None else traffic.windows
     section("flow_windows", np.arange(len(windows)), *windows.T)
+    if streams := traffic.streams:
+        columns = streams.period, streams.offset, streams.size, streams.packet_bytes
+        section("streams", streams.flow, *columns)
+    elif traffic.classes:
+        section("streams", np.empty(0))
+    if traffic.classes:
+        section("classes", np.array(dscp_marks(traffic.classes)), *class_rows(traffic.classes).T)
+        text.write(f"drop_late {int(network.drop_late)}\n")
+        found = senders(scenario)
+        deadlines = np.where(found.deadline < NEVER, found.deadline, -1)
+        section("markings", np.arange(len(deadlines)), found.class_, deadlines, found.packet_bytes)
     return text.getvalue()
 
 
@@ -68,5 +81,7 @@ def fingerprint(scenario: Scenario) -> str:
     )
     if network.control_interval > 1:  # so that the fingerprints in saved sweeps still match
         rest += (network.control_interval,)
+    if scenario.traffic.classes:
+        rest += (scenario.traffic.classes,)
     content = export(scenario) + export(scenario.for_training()) + repr(rest)
     return hashlib.sha256(content.encode()).hexdigest()

@@ -2,13 +2,15 @@
 
 import hashlib
 import os
+from collections.abc import Sequence
 from pathlib import Path
 
 from pyagent import wire
 from pyagent.bridge.connection import CleanExit, Connection
 from pyagent.bridge.process import Launch
 from pyagent.errors import InputError
-from pyagent.scenario.model import Script
+from pyagent.scenario.model import Script, TrafficClass
+from pyagent.sim.ns3.classes import class_setup
 from pyagent.sim.ns3.program import Report
 from pyagent.sim.ns3.run_folder import STDERR, STDOUT, RunFolder
 
@@ -41,7 +43,15 @@ class ScriptProcess:
             self.close()
             raise
 
-    def begin(self, slot_seconds: float, warmup: int, reports_births: bool) -> Report:
+    def begin(
+        self,
+        slot_seconds: float,
+        classes: Sequence[TrafficClass],
+        *,
+        warmup: int = 0,
+        reports_births: bool = False,
+        drop_late: bool = False,
+    ) -> Report:
         """Let the described simulation run to its first observation."""
         self.description = None
         setup = wire.box(
@@ -49,8 +59,9 @@ class ScriptProcess:
             slot_seconds=slot_seconds,
             warmup_slots=warmup,
             reports_births=reports_births,
+            drop_late=drop_late,
         )
-        return dict(self.connection.exchange({"setup": setup}).observation)
+        return dict(self.connection.exchange({"setup": setup} | class_setup(classes)).observation)
 
     def go_on(self) -> None:
         """After a simulation's last observation: wait for the next one, or for the script's end."""

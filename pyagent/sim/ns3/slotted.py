@@ -7,8 +7,10 @@ import numpy as np
 from pyagent import wire
 from pyagent.arrays import Ints, Records
 from pyagent.jit import kernel as compiled
+from pyagent.policy.schedulers import Discipline
 from pyagent.scenario.model import Scenario
 from pyagent.sim import kernel
+from pyagent.sim.ns3.classes import read_born_classes
 from pyagent.sim.ns3.program import Program, Report
 from pyagent.sim.slotted import SlottedSimulator
 from pyagent.sim.state import BIRTH, State
@@ -32,9 +34,14 @@ class SlottedRunner(SlottedSimulator):
 
     def _run_until(self, slot: int) -> None:
         now = self.observation.slot
-        slot = min(slot, now + self._stride)
+        # ns-3 knows only FIFO, and is told of any other order slot by slot.
+        classes = self.state.classes
+        is_ranked = classes is not None and classes.discipline >= Discipline.PRIORITIES
+        slot = min(slot, now + (1 if is_ranked else self._stride))
         action = {"next_hops": self._next_hops}
-        if self._was_scheduled:
+        if is_ranked:
+            kernel.send(self.state)
+        if is_ranked or self._was_scheduled:
             action["start"] = self.state.started[: self._clock["started"]]
         if slot > now + 1:
             action["slots"] = np.array([slot - now], np.int32)
@@ -48,7 +55,10 @@ class SlottedRunner(SlottedSimulator):
         except ValueError as error:
             raise self.program.connection.failure(f"sent an ill-formed report ({error})") from None
         births = np.zeros(len(born), BIRTH)
-        if not _read_births(born, self.network.routers, births):
+        classes = len(self.scenario.traffic.classes)
+        if not _read_births(born, self.network.routers, births) or (
+            classes and not read_born_classes(report, classes, births)
+        ):
             raise self.program.connection.failure("reported a task that cannot be")
         self._expect(births)
         kernel.advance(self.state, births, until)

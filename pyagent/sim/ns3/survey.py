@@ -1,5 +1,6 @@
 """Watch one run of a script under its own routing: its network, traffic and failures."""
 
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -7,7 +8,7 @@ import numpy as np
 from pyagent import wire
 from pyagent.arrays import Records, joined
 from pyagent.errors import InputError
-from pyagent.scenario.model import Script
+from pyagent.scenario.model import Script, TrafficClass
 from pyagent.sim.ns3.program import Report
 from pyagent.sim.ns3.script_process import ScriptProcess, layout_of
 
@@ -27,13 +28,14 @@ class Survey(NamedTuple):
     """How often the script builds and runs the network. The rest is of the first time."""
 
 
-def survey(script: Script, run: int) -> Survey:
+def survey(script: Script, run: int, classes: Sequence[TrafficClass] = ()) -> Survey:
+    """`classes` only tell the births apart."""
     process = ScriptProcess(script, run)
     try:
         found: list[Survey] = []
         while description := process.description:
             _check(script, description, found[0].description if found else description)
-            found.append(_watch(process, description))
+            found.append(_watch(process, description, classes))
         return found[0]._replace(simulations=len(found))
     finally:
         process.close()
@@ -53,8 +55,8 @@ def _check(script: Script, description: Report, first: Report) -> None:
         )
 
 
-def _watch(process: ScriptProcess, description: Report) -> Survey:
-    report, over = process.begin(TICK_SECONDS, 0, True), False
+def _watch(process: ScriptProcess, description: Report, classes: Sequence[TrafficClass]) -> Survey:
+    report, over = process.begin(TICK_SECONDS, classes, reports_births=True), False
     births, changes, properties_change = [], [], False
     while True:
         births.append(wire.rows(report["births"], wire.BIRTHS))

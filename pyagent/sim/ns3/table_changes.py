@@ -18,7 +18,7 @@ class TableChanges:
         self._settings: dict[str, int] = {}
         self._last_table: Table | None = None
         self._sent: Floats = np.empty(0, np.float32)
-        self._sent_terms = b""
+        self._sent_terms: dict[str, bytes] = {}
 
     def to(self, table: Table | CostTables) -> Report:
         """The part of an action that puts this table in force."""
@@ -32,7 +32,9 @@ class TableChanges:
 
     def _to_weights(self, table: Table) -> Report:
         weights = checked_weights(table, self._network)
-        action = self._set_up(by_source=weights.ndim == 3, split=table.split, has_costs=False)
+        action = self._set_up(
+            by_source=weights.ndim == 3, split=table.split, has_costs=False, by_class=False
+        )
         if action:
             self._sent = np.zeros(weights.size, np.float32)
         weights = weights.ravel()
@@ -42,16 +44,24 @@ class TableChanges:
         return action
 
     def _to_costs(self, tables: CostTables) -> Report:
-        network, terms = self._network, tables.terms[0]
-        action = self._set_up(by_source=False, split=Split.FLOWLET, has_costs=True)
+        network, onward, by_class = self._network, tables.onward[0], tables.class_terms is not None
+        action = self._set_up(
+            by_source=False, split=Split.FLOWLET, has_costs=True, by_class=by_class
+        )
         if action:
-            self._sent = np.full((network.ports, network.routers), np.nan, np.float32)
-        ports = np.empty(network.ports, np.int32)
-        if count := _copy_changed_rows(tables.onward[0], self._sent, ports):
-            action |= {"onward_ports": ports[:count], "onward": self._sent[ports[:count]]}
-        live = terms.view(np.float32).reshape(network.ports, -1)[:, :LIVE_TERMS]
-        if (content := live.tobytes()) != self._sent_terms:
-            self._sent_terms, action["terms"] = content, live
+            self._sent = np.full((len(onward), network.routers), np.nan, np.float32)
+            self._sent_terms = {}
+        rows = np.empty(len(onward), np.int32)
+        if count := _copy_changed_rows(onward, self._sent, rows):
+            action |= {"onward_ports": rows[:count], "onward": self._sent[rows[:count]]}
+        terms = {
+            "terms": tables.terms[0].view(np.float32).reshape(network.ports, -1)[:, :LIVE_TERMS]
+        }
+        if tables.class_terms is not None:
+            terms["class_terms"] = tables.class_terms[0].view(np.float32)
+        for key, values in terms.items():
+            if (content := values.tobytes()) != self._sent_terms.get(key):
+                self._sent_terms[key], action[key] = content, values
         return action
 
     def _set_up(self, **settings: int) -> Report:

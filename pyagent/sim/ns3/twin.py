@@ -3,6 +3,7 @@
 import math
 import unicodedata
 from collections import Counter
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -23,18 +24,20 @@ BUFFER_SLOTS = 4  # the least that the median port's buffer lasts
 _QUEUE_NAMES = {disc: name for name, disc in QUEUES.items()}
 
 
-def twin(found: Survey, slot: float | None) -> dict[str, Any]:
-    """`slot` is in seconds; by default it is chosen from the links."""
+def twin(
+    found: Survey, slot: float | None, classes: Sequence[dict[str, Any]] = ()
+) -> dict[str, Any]:
+    """`slot` is in seconds; by default it is chosen from the links.
+
+    `classes` are as in a scenario file, and are those that the survey was given.
+    """
     description, births = found.description, found.births
     nodes = wire.rows(description["nodes"], wire.NODE)
     wiring = wire.rows(description["wiring"], wire.WIRING)
     properties = wire.rows(description["properties"], wire.PROPERTIES)
     names = _names(nodes, wire.texts(description["names"]))
 
-    packet_bytes = USUAL_PACKET_BYTES
-    if len(births):
-        mean = births["bytes"].sum() / births["packets"].sum() + LINK_HEADER_BYTES
-        packet_bytes = int(np.clip(round(mean), 64, 9000))
+    packet_bytes = _packet_bytes(births)
     buffers = properties["buffer_packets"] + properties["buffer_bytes"] / packet_bytes
     buffers = buffers.round().clip(1, limits.MAX_PACKETS)
     if slot is None:
@@ -58,7 +61,12 @@ def twin(found: Survey, slot: float | None) -> dict[str, Any]:
         {"between": between} | {key: _each_way(values, link) for key, values in by_port.items()}
         for link, between in enumerate(ends)
     ]
-    flows = _flows(births, names, _parts(wiring, len(names)), slot)
+    part = _parts(wiring, len(names))
+    flows, sized = [] if classes else _flows(births, names, part, slot), []
+    for at, each in enumerate(classes):
+        own = births[births["traffic_class"] == at]
+        flows += [flow | {"class": each["name"]} for flow in _flows(own, names, part, slot)]
+        sized.append(each | {"packet_bytes": _packet_bytes(own)})
     slots = max((flow["stop"] for flow in flows), default=1)
     return {
         "network": {
@@ -69,12 +77,13 @@ def twin(found: Survey, slot: float | None) -> dict[str, Any]:
             "links": links,
         },
         # Without any flow, a scenario would get made-up traffic.
-        "traffic": {"flows": flows or [{"from": ends[0][0], "to": ends[0][1], "mean": 0}]},
+        "traffic": {"flows": flows or [{"from": ends[0][0], "to": ends[0][1], "mean": 0}]}
+        | ({"classes": sized} if sized else {}),
         "failures": {
             "reconvergence": "50ms",
             "links": _failures(found.link_changes, ends, slot, slots),
         },
-        "run": {"slots": slots, "warmup": 0},
+        "run": {"slots": slots, "warmup": 0} | ({"timing": "continuous"} if sized else {}),
     }
 
 
@@ -89,6 +98,13 @@ def omissions(found: Survey) -> list[str]:
     if found.properties_change:
         lines.append("rates, delays or buffers change during the run; the twin has the first ones")
     return lines
+
+
+def _packet_bytes(births: Records) -> int:
+    if not len(births):
+        return USUAL_PACKET_BYTES
+    mean = births["bytes"].sum() / births["packets"].sum() + LINK_HEADER_BYTES
+    return int(np.clip(round(mean), 64, 9000))
 
 
 def _names(nodes: Records, given: list[str]) -> list[str]:
