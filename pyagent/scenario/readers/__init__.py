@@ -22,6 +22,7 @@ from pyagent.scenario.readers import (
     grids,
     repetita,
     sndlib,
+    streams,
     totem,
 )
 from pyagent.scenario.readers.sheet import parse_sheet, split_sheet
@@ -86,6 +87,8 @@ def _text_network(path: Path) -> Topology:
     sheet = parse_sheet(text, is_csv)
     if sheet.header is not None:
         return columns.read_links(sheet)
+    if streams.is_tsnkit_network(sheet):
+        return streams.read_tsnkit_network(sheet)
     if not sheet.rows:
         raise ValueError("it has no links")
     if not is_csv and edge_lists.is_hpcc(words := split_sheet(text, " ")):
@@ -104,7 +107,9 @@ def _text_demands(path: Path) -> Demands:
     if text.lstrip().startswith(sndlib.NATIVE_MARK):
         return sndlib.demands_of(sndlib.parse_native(text))
     sheet = parse_sheet(text, path.suffix.lower() in (".csv", ".tsv"))
-    return grids.read_demands(sheet) if sheet.header is None else columns.read_demands(sheet)
+    if sheet.header is None:
+        return grids.read_demands(sheet)
+    return (streams.read_streams if streams.has_streams(sheet) else columns.read_demands)(sheet)
 
 
 _TEXT = (".csv", ".tsv", ".txt", ".dat", "")
