@@ -18,6 +18,7 @@ from typing import NamedTuple
 import psutil
 
 from benchmarks.tables import table
+from pyagent.baselines.class_rules import ClassRule
 from pyagent.experiment.registry import ROUTERS, SCHEDULERS, Spec
 from pyagent.policy import Router, Scheduler
 
@@ -54,6 +55,8 @@ def measure(*words: str) -> Usage | None:
 def cell(network: str, policy: str, backend: str, patient: bool) -> str:
     routes = policy in ROUTERS
     router, scheduler = (policy, "fifo") if routes else ("ospf", policy)
+    if policy == "deadline-aware" or issubclass(Spec.parse(scheduler, Scheduler).kind(), ClassRule):
+        return "needs classes"
     learns = Spec.parse(policy, Router if routes else Scheduler).needs_training()
     common = {"routers": router, "schedulers": scheduler, "backend": backend, "seeds": 1}
     common |= {"warmup": 0, "slots": 2000}

@@ -31,6 +31,7 @@ SHARED_FILES = (
             "sim/class_queues.py",
             "policy/schedulers.py",
             "policy/class_costs.py",
+            "baselines/class_history.py",
             "learning/forward.py",
             "baselines/shortest.py",
             "baselines/link_costs.py",

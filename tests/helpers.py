@@ -146,3 +146,9 @@ def demands_mbps(resolved):
 
 def said(resolved):
     return "\n".join(resolved.assumed)
+
+
+def with_classes_if_needed(written, policy):
+    needs = ("deadline-aware", "priority", "priority-lstf", "drr", "wfq", "edf", "lstf")
+    classes = {"classes": [{"name": "all", "slack": 50}]} if policy in needs else {}
+    return written | {"traffic": written["traffic"] | classes}

@@ -4,7 +4,7 @@ from xml.etree import ElementTree
 import networkx as nx
 import numpy as np
 import pytest
-from helpers import captured, play, scenario
+from helpers import captured, play, scenario, with_classes_if_needed
 
 import pyagent
 from benchmarks.stock import run_stock, stock_input
@@ -133,6 +133,7 @@ def test_a_scripted_hop_and_service_order_are_in_the_pcap(tmp_path):
 )
 def test_every_policy_runs(name):
     written = scenario(RING, flows=[("AC", 1.2), ("BD", 0.8)], capacity=2, buffer=30)
+    written = with_classes_if_needed(written, name)
     policies = ([name], []) if name in ROUTERS else (["ospf"], [name])
     settings = (
         {"rounds": 2}

@@ -2,7 +2,7 @@
 
 import numpy as np
 import pytest
-from helpers import ends, play, scenario
+from helpers import ends, play, scenario, with_classes_if_needed
 
 import pyagent
 from pyagent.experiment.registry import ROUTERS
@@ -35,6 +35,7 @@ def test_a_host_does_not_forward(where):
 def test_no_router_parks_a_task_at_a_host(name):
     links = [("SA", {"capacity": 9}), "AB", ("AH", {"capacity": 9})]
     written = scenario(links, flows=[("SB", 1.5)], hosts=["S", "H"], buffer=20)
+    written = with_classes_if_needed(written, name)
     settings = {"rounds": 1} if name in ("sdmt", "domt", "path-dl") else {}
     row = compare(written, name, backend="mock", slots=100, warmup=0, settings=settings)
     assert row["dropped_no_route"] == 0 < row["dropped_buffer_full"]

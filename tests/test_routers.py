@@ -1,6 +1,6 @@
 import numpy as np
 import pytest
-from helpers import play, scenario
+from helpers import play, scenario, with_classes_if_needed
 
 import pyagent
 from pyagent.baselines import ospf_te
@@ -29,6 +29,7 @@ def rows_by_router(written, routers, **options):
 )
 def test_every_router_delivers_light_traffic(name):
     written = scenario(["AB", "BC", "CD", "DA"], flows=[("AC", 0.3), ("DB", 0.3)], capacity=4)
+    written = with_classes_if_needed(written, name)
     row = rows_by_router(
         written,
         [name],
@@ -95,6 +96,7 @@ def test_graph_rl_handles_heavy_bursts_without_training():
 @pytest.mark.parametrize("name", ROUTERS)
 def test_a_run_in_which_no_task_is_admitted(name):
     written = scenario(["AB", "BC", "AC"], [(0, "AC", 9)], buffer=5)
+    written = with_classes_if_needed(written, name)
     settings = {"rounds": 1} if name in ("sdmt", "domt") else {}
     assert rows_by_router(written, [name], settings=settings)[name]["loss_rate"] == 1
 

@@ -28,7 +28,11 @@ def precompile(progress: Progress) -> None:
         1,
         Options("ns3", settings={"rounds": 1, "episodes": 4}),
     )
-    jobs += comparison.plan([slotted], list(ROUTERS), [], 1, Options("mock", settings=_BRIEF))
+    routers = [name for name in ROUTERS if name != "deadline-aware"]
+    jobs += comparison.plan([slotted], routers, [], 1, Options("mock", settings=_BRIEF))
+    with_classes = load_scenario(written, classes=[{"name": "all", "slack": 2}])
+    routers = ["queue-aware", "deadline-aware", "graph-rl"]
+    jobs += comparison.plan([with_classes], routers, ["lstf", "rr"], 1, Options("ns3"))
     jobs += comparison.plan(
         [continuous],
         ["queue-aware", "graph-rl", "domt"],

@@ -30,6 +30,7 @@ ROUTERS = {
     "lp-split": "baselines.lp_split:LpSplit",
     "backpressure": "baselines.backpressure:Backpressure",
     "queue-aware": "baselines.queue_aware:QueueAware",
+    "deadline-aware": "baselines.deadline_aware:DeadlineAware",
     "q-routing": "agents.q_routing:QRouting",
     "path-dl": "agents.path_dl:PathDl",
     "sdmt": "agents.ding.routers:Sdmt",
