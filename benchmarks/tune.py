@@ -11,17 +11,18 @@ from typing import Any
 import numpy as np
 
 from pyagent import seeds
+from pyagent.agents.graph_rl.pretraining import training_network
 from pyagent.agents.graph_rl.training import costs
 from pyagent.agents.q_routing import QRouting
 from pyagent.arrays import Floats
 from pyagent.baselines.backpressure import Backpressure
-from pyagent.baselines.queue_aware import QueueAware, Tuning
+from pyagent.baselines.deadline_aware import DeadlineAware
+from pyagent.baselines.queue_aware import QueueAware
 from pyagent.baselines.rules import Fifo
 from pyagent.learning.evolution import Evolution
-from pyagent.policy import Router
+from pyagent.policy import Router, Scheduler
 from pyagent.scenario.generated import generated_scenario
 from pyagent.scenario.model import Scenario
-from pyagent.scenario.subdivided import subdivided
 from pyagent.sim.loop import run_episodes
 from pyagent.sim.mock.simulator import mock_for
 
@@ -29,26 +30,27 @@ NETWORKS = 80
 Values = dict[str, float]
 
 
-def played(router: Router, episodes: Sequence[int]) -> Floats:
+def played(router: Router, episodes: Sequence[int], scheduler: Scheduler | None = None) -> Floats:
     scenario = router.scenario
-    return costs(run_episodes(mock_for(scenario), router, Fifo(scenario), episodes))
+    return costs(run_episodes(mock_for(scenario), router, scheduler or Fifo(scenario), episodes))
 
 
-def queue_aware(is_fresh: bool, generations: int = 100, pairs: int = 8) -> Values:
+def by_evolution(kind: Any, is_fresh: bool, generations: int = 100, pairs: int = 8) -> Values:
     """Evolution strategies on the settings' logarithms, with three new networks a generation."""
     drawn = (seed for round_ in count() for seed in seeds.training(0, round_, 8))
-    scenarios = ((seed, subdivided(generated_scenario(seed))) for seed in drawn)
-    suitable = (each for each in scenarios if each[1].network.has_fresh_news == is_fresh)
-    logarithms = np.zeros(len(Tuning._fields), np.float32)
+    networks = ((seed, *training_network(seed, kind.has_class_costs)) for seed in drawn)
+    suitable = (each for each in networks if each[1].network.has_fresh_news == is_fresh)
+    tuning = sys.modules[kind.__module__].Tuning
+    logarithms = np.zeros(len(tuning._fields), np.float32)
     evolution, random = Evolution(logarithms), np.random.default_rng(0)
     for generation in range(generations):
         trials = []
-        for seed, scenario in islice(suitable, 3):
-            candidates, router = evolution.candidates(pairs, 0.3, random), QueueAware(scenario)
-            router.tunings = [Tuning(*np.exp(candidate)) for candidate in candidates]
-            trials.append((candidates, played(router, [seed] * len(candidates))))
+        for seed, scenario, scheduler in islice(suitable, 3):
+            candidates, router = evolution.candidates(pairs, 0.3, random), kind(scenario)
+            router.tunings = [tuning(*np.exp(candidate)) for candidate in candidates]
+            trials.append((candidates, played(router, [seed] * len(candidates), scheduler)))
         evolution.step(trials, 0.2 * (1 - generation / generations))
-    return dict(zip(Tuning._fields, np.exp(logarithms).tolist(), strict=True))
+    return dict(zip(tuning._fields, np.exp(logarithms).tolist(), strict=True))
 
 
 def backpressure(scenario: Scenario, values: Values) -> Router:
@@ -82,8 +84,10 @@ def coordinate_search(make: Callable[[Scenario, Values], Router], **values: floa
 
 
 SEARCHES: dict[str, Callable[[], Values]] = {
-    "queue-aware-fresh": lambda: queue_aware(is_fresh=True),
-    "queue-aware-stale": lambda: queue_aware(is_fresh=False),
+    "queue-aware-fresh": lambda: by_evolution(QueueAware, is_fresh=True),
+    "queue-aware-stale": lambda: by_evolution(QueueAware, is_fresh=False),
+    "deadline-aware-fresh": lambda: by_evolution(DeadlineAware, is_fresh=True, generations=150),
+    "deadline-aware-stale": lambda: by_evolution(DeadlineAware, is_fresh=False, generations=150),
     "backpressure": lambda: coordinate_search(
         backpressure, own_queue=1, same_destination=0.5, any_destination=0.1
     ),

@@ -32,6 +32,7 @@ SHARED_FILES = (
             "policy/schedulers.py",
             "policy/class_costs.py",
             "baselines/class_history.py",
+            "agents/graph_rl/class_prices.py",
             "learning/forward.py",
             "baselines/shortest.py",
             "baselines/link_costs.py",

@@ -4,7 +4,7 @@ import contextlib
 import logging
 from collections.abc import Iterator, Mapping
 from pathlib import Path
-from typing import Any
+from typing import Any, Literal
 
 from pyagent.agents.graph_rl.pretraining import GENERATIONS, Pretraining
 from pyagent.agents.graph_rl.router import GraphRl
@@ -31,20 +31,22 @@ def plan_training(
     backend: str = "mock",
     recipe: str = "fast",
     settings: Mapping[str, Any] | None = None,
+    learner_role: Literal["router", "scheduler"] | None = None,
 ) -> Training:
-    """The scheduler learns if one is given, and otherwise the router."""
+    """By default the scheduler learns if one is given, and otherwise the router."""
     if not (router or scheduler):
         raise InputError("name a router or a scheduler to train")
     routing = Spec.parse(router, Router) if router else default_policy(Router)
     scheduling = Spec.parse(scheduler, Scheduler) if scheduler else default_policy(Scheduler)
-    trainee, partner = (scheduling, routing) if scheduler else (routing, scheduling)
+    schedules = learner_role == "scheduler" if learner_role else bool(scheduler)
+    trainee, partner = (scheduling, routing) if schedules else (routing, scheduling)
     kind = trainee.kind()
     if not issubclass(kind, Learner):
         raise InputError(f"{trainee.name} learns nothing; run it with `pyagent compare`")
     if partner.needs_training():
         raise InputError(f"train {partner.name} first, and give it as {partner.name}=FILE")
     kind.check(scenario)
-    saved, wanted = trainee.checkpoint(), trainee.recipe(recipe, {})
+    saved, wanted = trainee.checkpoint(), trainee.recipe(recipe, {}, scenario)
     if saved:
         wanted = kind.recipe_to_continue(checkpoint.recipe_of(saved, kind), wanted)
     learner = kind(scenario, wanted.changed(settings or {}))
@@ -89,12 +91,13 @@ def pretrain_to_file(
                     f"{snapshot}: cannot resume, as it was begun with other generations"
                 )
             checkpoint.adopt(saved, router)
-            pretraining.evolution.restore(saved.arrays)
+            for name, array in pretraining.state().items():
+                array[...] = saved.arrays[name]
             log.info("resuming after generation %d", pretraining.generation)
         with local_workers(workers or core_count()) as pool:
             while pretraining.generation < generations:
                 pretraining.train_generation(pool)
-                state = pretraining.evolution.state()
+                state = pretraining.state()
                 checkpoint.save(snapshot, "graph-rl", router, state, generations=generations)
                 progress(pretraining.generation / generations)
         checkpoint.save(out, "graph-rl", router, generations=generations)

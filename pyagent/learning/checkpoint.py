@@ -74,7 +74,7 @@ def _with_shipped_weights(saved: Checkpoint) -> Checkpoint:
     """In format 1, graph-rl's weights priced other things. Its settings and curve still hold."""
     log.info("%s: graph-rl has changed since; its new weights take the place of these", saved.path)
     weights = read(SHIPPED_GRAPH_RL).arrays["weights"]
-    unmoved = {"moments": np.zeros((2, len(weights))), "steps": np.zeros(1)}
+    unmoved = {"moments": np.zeros((2, 1)), "steps": np.zeros(1)}
     arrays = {"weights": weights, "best": weights} | unmoved
     return Checkpoint(saved.path, saved.header | {"least_badness": np.inf}, arrays)
 

@@ -17,6 +17,7 @@ from pyagent.sim.metrics import Metrics
 
 LOSS_PENALTY = 100.0
 """In validation, losing 1% of the packets is as bad as one more slot of latency."""
+TIE_BREAK = 1e-5
 
 
 class Play(Protocol):
@@ -101,7 +102,15 @@ def undelivered(metrics: Metrics) -> float:
     return 1 - metrics.total("delivered") / max(1, metrics.total("generated"))
 
 
+def miss_rate(metrics: Metrics) -> float | None:
+    """None without deadlines."""
+    return metrics.classes.miss_rate if metrics.classes else None
+
+
 def loss_and_latency(metrics: Metrics) -> float:
+    """With deadlines, the misses come first."""
+    if (missed := miss_rate(metrics)) is not None:
+        return missed + TIE_BREAK * (LOSS_PENALTY * undelivered(metrics) + metrics.mean_latency)
     return LOSS_PENALTY * undelivered(metrics) + metrics.mean_latency
 
 

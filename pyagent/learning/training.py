@@ -12,8 +12,9 @@ import numpy as np
 from pyagent import seeds
 from pyagent.errors import InputError
 from pyagent.learning import checkpoint
-from pyagent.learning.learner import Learner, Round
+from pyagent.learning.learner import Learner, Round, miss_rate
 from pyagent.policy import Observation, Policy, Router, Scheduler
+from pyagent.policy.base import Configurable
 from pyagent.scenario import paths
 from pyagent.scenario.model import Scenario
 from pyagent.sim.backends import open_simulator
@@ -42,11 +43,12 @@ class Training:
     def __init__(
         self, name: str, learner: Learner, partner: Policy, seed: int, backend: str
     ) -> None:
-        self.name, self.learner, self._partner = name, learner, partner
+        self.name, self.learner = name, learner
         self._seed, self._backend = seed, backend
         self.scenario = _episodes(learner)
         if backend != "mock":  # only the mock has a stand-in for TCP
             self.scenario = self.scenario.slotted()
+        self._partner = _in_stand_in(partner, self.scenario)
         self._parts = _parts_of_a_slot(learner, self.scenario)
         learner.initialise(np.random.default_rng([seed, 0]))
         self.trainer = learner.trainer(self.scenario)
@@ -151,6 +153,8 @@ class Training:
             "mean_latency": metrics.mean_latency / self._parts,
             "mean_max_latency": metrics.mean_max_latency / self._parts,
         }
+        if (missed := miss_rate(metrics)) is not None:
+            figures["miss_rate"] = missed
         validation_cost = self.learner.validation_cost(metrics)
         if validation_cost <= self._least_cost or not self.learner.recipe.keep_best:
             self._best, self._least_cost = self.learner.weights.copy(), validation_cost
@@ -168,6 +172,20 @@ class Training:
             | validation
             | self.trainer.figures()
         )
+
+
+def _in_stand_in(partner: Policy, stand_in: Scenario) -> Policy:
+    """A policy counts in its own scenario's slots, so shorter ones need another like it."""
+    if partner.network.slot_seconds == stand_in.network.slot_seconds:
+        return partner
+    if not isinstance(partner, Configurable):
+        twin = type(partner)(stand_in)
+    else:
+        twin = type(partner)(stand_in, partner.recipe)
+    if isinstance(partner, Learner) and isinstance(twin, Learner):
+        twin.weights[...] = partner.weights
+    twin.tune()
+    return twin
 
 
 def _parts_of_a_slot(learner: Learner, stand_in: Scenario) -> int:

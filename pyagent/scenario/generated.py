@@ -26,6 +26,44 @@ def generated_scenario(seed: int) -> Scenario:
     return _drifting(scenario, random) if random.random() < 0.15 else scenario
 
 
+def class_scenario(seed: int) -> Scenario:
+    """A backbone near its bound, with two to four classes and mostly with bursts."""
+    random = np.random.default_rng(seed)
+    timing = "continuous" if random.random() < 0.25 else "slotted"
+    written = _backbone(timing, random, most_routers=24)
+    network, traffic = written["network"], written["traffic"]
+    if random.random() < 0.7:  # so that deadlines decide, and not buffers
+        network.pop("port_buffer", None)
+        network["buffer"] = "40ms"
+    network["drop_late"] = random.random() < 0.85
+    traffic.pop("tcp", None)
+    traffic["load"] = random.uniform(0.75, 1) * (0.75 if written["failures"] else 1)
+    if random.random() < 0.8:
+        on = random.uniform(5, 50)
+        traffic["on_off"] = {"on": on, "off": on * random.uniform(0.5, 3)}
+
+    count = int(random.choice([2, 3, 3, 3, 4]))
+    unit = np.mean([link["delay"] for link in network["links"]]) ** 0.7
+    slacks = (
+        unit * random.uniform(0.5, 2.5) * random.uniform(1.5, 3.5) ** np.arange(count)
+    ).round()
+    weights = random.uniform(1, 3) ** np.arange(count)[::-1]
+    classes: list[dict[str, Any]] = [
+        {"name": f"class {at}", "slack": float(slack), "weight": float(weight)}
+        for at, (slack, weight) in enumerate(zip(slacks, weights, strict=True))
+    ]
+    if random.random() < 0.2:
+        del classes[-1]["slack"]
+    shares = random.dirichlet(3 + np.arange(count))
+    traffic["classes"] = classes
+    traffic["flows"] = [
+        flow | {"mean": flow["mean"] * share, "class": each["name"]}
+        for flow in traffic["flows"]
+        for each, share in zip(classes, shares, strict=True)
+    ]
+    return load_scenario(written | {"run": {"warmup": WARMUP, "slots": SLOTS, "timing": timing}})
+
+
 def burst_scenario(seed: int) -> Scenario:
     """A network of the kind in Ding's paper."""
     return load_scenario(_bursts(np.random.default_rng(seed)))
@@ -50,8 +88,8 @@ def random_graph(
     return {(a, b): float(lengths[a, b]) for a, b in graph.edges}
 
 
-def _backbone(timing: str, random: np.random.Generator) -> dict[str, Any]:
-    routers = int(random.triangular(7, 10, 32))
+def _backbone(timing: str, random: np.random.Generator, most_routers: int = 31) -> dict[str, Any]:
+    routers = int(random.triangular(7, 10, most_routers + 1))
     has_tcp = timing == "continuous" and random.random() < 0.35
     network, ends = _network(routers, timing, random)
     if has_tcp:

@@ -6,8 +6,10 @@ from typing import Any, ClassVar, NamedTuple
 import numpy as np
 from pydantic import Field
 
-from pyagent.agents.graph_rl import history, prices
+from pyagent.agents.graph_rl import class_prices, history, prices
+from pyagent.agents.graph_rl.class_prices import ClassPricing
 from pyagent.arrays import Floats, Records
+from pyagent.baselines.class_history import remember_classes
 from pyagent.baselines.onward import Onward, OnwardRouter, refresh
 from pyagent.jit import inline, kernel
 from pyagent.learning.forward import initial_weights, workspace
@@ -19,6 +21,9 @@ from pyagent.scenario.model import Scenario
 from pyagent.scenario.subdivided import subdivided
 
 PRICING_PACES = 10  # from one run of the network to the next
+# The two networks' parts of the weights.
+PORT_WEIGHTS, CLASS_WEIGHTS = slice(prices.PARAMETERS), slice(prices.PARAMETERS, None)
+PARAMETERS = prices.PARAMETERS + class_prices.PARAMETERS
 
 
 class GraphRlRecipe(Recipe):
@@ -31,10 +36,11 @@ class GraphRlRecipe(Recipe):
 class Planner(OnwardRouter, Learner):
     recipes: ClassVar = {"fast": GraphRlRecipe(rounds=8, slots=400)}
     recipe: GraphRlRecipe
+    has_class_costs = True
 
     def __init__(self, scenario: Scenario, recipe: Recipe | None = None) -> None:
         Learner.__init__(self, scenario, recipe)
-        self.weights = np.zeros(prices.PARAMETERS, np.float32)
+        self.weights = np.zeros(PARAMETERS, np.float32)
 
     def initialise(self, random: np.random.Generator) -> None:
         self.weights[:] = untrained_weights(random)
@@ -59,8 +65,13 @@ class Planner(OnwardRouter, Learner):
         network, nets = self.network, len(seeds)
         self._pace = history.pace(self.onward.unit, network.news_age)
         self._next_pricing = 0.0
+        weights = self.batch_weights(nets)
+        self._classes = None
+        if self.scenario.traffic.classes:
+            own = np.ascontiguousarray(weights[:, CLASS_WEIGHTS])
+            self._classes = class_prices.class_pricing(self.scenario, own, self.class_terms)
         self._pricing = prices.Pricing(
-            self.batch_weights(nets),
+            weights,
             prices.regime(self.scenario),
             prices.SIZES,
             workspace(prices.SIZES),
@@ -79,18 +90,26 @@ class Planner(OnwardRouter, Learner):
         )
 
     def update(self, observation: Observation, elapsed: int) -> None:
-        known = observation.known_ports, observation.known_routers
-        _remember(self._memory, observation.slot - self.network.control_delay, elapsed, *known)
+        memory, classes, ports = self._memory, self._classes, observation.known_ports
+        heard = observation.slot - self.network.control_delay
+        _remember(memory, heard, elapsed, ports, observation.known_routers)
+        if classes and (known := observation.known_port_classes) is not None:
+            _remember_classes(memory, classes, heard, elapsed, ports, known)
         if observation.slot >= self._next_pricing:
             self._next_pricing = observation.slot + PRICING_PACES * self._pace
-            _reprice(self._pricing, self._memory, self.onward, observation.known_ports)
-        _fill(self._memory, self.onward, elapsed, observation.known_ports)
+            _reprice(self._pricing, memory, self.onward, ports)
+            if classes:
+                _reprice_classes(classes, memory, self.onward.unit, ports)
+        _fill(memory, classes, self.onward, elapsed, ports)
 
 
 def untrained_weights(random: np.random.Generator) -> Floats:
-    """A random hidden layer and zero outputs, so that every price is at its start."""
-    hidden = initial_weights(prices.SIZES[:2], 1, random)[0] * 1.5
-    return np.concatenate([hidden, np.zeros(prices.PARAMETERS - len(hidden), np.float32)])
+    """Random hidden layers and zero outputs, so that every price is at its start."""
+    weights = np.zeros(PARAMETERS, np.float32)
+    for part, sizes in (PORT_WEIGHTS, prices.SIZES), (CLASS_WEIGHTS, class_prices.SIZES):
+        hidden = initial_weights(sizes[:2], 1, random)[0] * 1.5
+        weights[part][: len(hidden)] = hidden
+    return weights
 
 
 class _Memory(NamedTuple):
@@ -115,6 +134,21 @@ def _remember(memory: _Memory, heard: int, elapsed: int, ports: Records, routers
 
 
 @kernel
+def _remember_classes(
+    memory: _Memory, pricing: ClassPricing, heard: int, elapsed: int, ports: Records, known: Records
+) -> None:
+    fast, medium, _ = history.rates(memory.spans, elapsed, heard)
+    for net in range(len(ports)):
+        remember_classes(pricing.history[net], ports[net], known[net], fast, medium, elapsed)
+
+
+@kernel
+def _reprice_classes(pricing: ClassPricing, memory: _Memory, unit: float, ports: Records) -> None:
+    for net in range(len(ports)):
+        class_prices.reprice(pricing, net, unit, ports[net], memory.ports[net], memory.routers[net])
+
+
+@kernel
 def _reprice(pricing: prices.Pricing, memory: _Memory, onward: Onward, ports: Records) -> None:
     unit = onward.unit
     for net in range(len(ports)):
@@ -128,7 +162,10 @@ def _reprice(pricing: prices.Pricing, memory: _Memory, onward: Onward, ports: Re
 
 
 @kernel
-def _fill(memory: _Memory, onward: Onward, elapsed: int, ports: Records) -> None:
+def _fill(
+    memory: _Memory, classes: ClassPricing | None, onward: Onward, elapsed: int, ports: Records
+) -> None:
+    costs = onward.costs if classes is None else classes.blind
     for net in range(len(ports)):
         memory.held[:] = 0
         for port in ports[net]:
@@ -137,8 +174,11 @@ def _fill(memory: _Memory, onward: Onward, elapsed: int, ports: Records) -> None
             price, born = memory.prices[net, index], memory.routers[net, port.target].born
             occupied = price.holding * memory.held[port.target] + price.births * born
             onward.terms[net, index].occupied = occupied
-            _set_costs(memory, np.float32(onward.unit), net, index, port, onward.costs[index])
-        refresh(onward, net, elapsed)
+            _set_costs(memory, np.float32(onward.unit), net, index, port, costs[index])
+        if classes is None:
+            refresh(onward, net, elapsed)
+        else:
+            class_prices.refresh_tables(classes, onward, memory.transit, net, elapsed)
 
 
 @inline

@@ -58,7 +58,7 @@ _LARGEST_OUTPUTS = np.array([0.6 if name in ("near", "own") else 6 for name in S
 # Each regime adds numbers of its own to the outputs. They act on every port, so they count this
 # many times, and are learned sooner.
 FRESH_NEWS, STALE_NEWS, TCP = REGIMES = range(3)
-_REGIME_GAIN = np.float32(3)
+REGIME_GAIN = np.float32(3)
 
 CHANGING_FEATURES, FIXED_FEATURES = 13, 8
 MESSAGE = 2
@@ -101,11 +101,11 @@ def fixed_features(scenario: Scenario) -> Floats:
     columns = (
         2 * np.sqrt(np.minimum(1, sending / unit)) - 1,
         2 * np.sqrt(np.minimum(1, step / unit)) - 1,
-        _squash_all(transit / unit, 1) - 1,
-        _squash_all(network.capacity / np.median(network.capacity), 1) - 1,
-        _squash_all(np.full(network.ports, max(0, news_age) / unit), 3) - 1,
-        _squash_all(network.longest_queue * sending / unit, 8) - 1,
-        _squash_all(network.degree[network.origin] - 1, 2) - 1,
+        squash_all(transit / unit, 1) - 1,
+        squash_all(network.capacity / np.median(network.capacity), 1) - 1,
+        squash_all(np.full(network.ports, max(0, news_age) / unit), 3) - 1,
+        squash_all(network.longest_queue * sending / unit, 8) - 1,
+        squash_all(network.degree[network.origin] - 1, 2) - 1,
         np.full(network.ports, 2.0 * scenario.is_mostly_tcp),
     )
     return np.column_stack(columns).astype(np.float32)
@@ -137,17 +137,17 @@ def reprice(
         forward(weights, pricing.sizes, inputs, work)
         prices, outputs = pricing.prices[net, index], work[-1]
         for at in range(len(_START)):
-            outputs[at] += _REGIME_GAIN * of_regime[at]
+            outputs[at] += REGIME_GAIN * of_regime[at]
         for at in range(len(_START)):
             largest = _LARGEST_OUTPUTS[at]
-            prices[at] = _START[at] * _factor(max(-largest, min(largest, outputs[at])))
+            prices[at] = _START[at] * factor(max(-largest, min(largest, outputs[at])))
         for at in range(MESSAGE):
             output = outputs[len(_START) + at]
             messages[index, at] = output / (1 + abs(output))
 
 
 @inline
-def _factor(output: np.float32) -> np.float32:
+def factor(output: np.float32) -> np.float32:
     """Close to exp(output), and several times as fast."""
     root = np.float32(1) + output / np.float32(16)
     for _ in range(4):
@@ -161,23 +161,23 @@ def _describe(own: Any, origin: Any, target: Any, port: Any, unit: float, inputs
     inputs[0] = 2 * use - 1
     inputs[1] = 2 * slow_use - 1
     # An M/D/1 queue's length grows so.
-    inputs[2] = 2 * _squash(use / (1.01 - use), 12)
-    inputs[3] = 2 * _squash(slow_use / (1.01 - slow_use), 12)
-    inputs[4] = 2 * math.sqrt(_squash(own.queue / unit, 2))
-    inputs[5] = 2 * math.sqrt(_squash(own.slow_queue / unit, 2))
-    inputs[6] = _squash(own.queue * port.capacity, 4)
+    inputs[2] = 2 * squash(use / (1.01 - use), 12)
+    inputs[3] = 2 * squash(slow_use / (1.01 - slow_use), 12)
+    inputs[4] = 2 * math.sqrt(squash(own.queue / unit, 2))
+    inputs[5] = 2 * math.sqrt(squash(own.slow_queue / unit, 2))
+    inputs[6] = squash(own.queue * port.capacity, 4)
     inputs[7] = 2 * origin.fill
     inputs[8] = 2 * target.fill
-    inputs[9] = _squash(origin.drops * unit, 0.005)
-    inputs[10] = _squash(origin.slow_drops * unit, 0.002)
-    inputs[11] = _squash(target.drops * unit, 0.005)
-    inputs[12] = _squash(origin.born / port.capacity, 1)
+    inputs[9] = squash(origin.drops * unit, 0.005)
+    inputs[10] = squash(origin.slow_drops * unit, 0.002)
+    inputs[11] = squash(target.drops * unit, 0.005)
+    inputs[12] = squash(origin.born / port.capacity, 1)
 
 
 @inline
-def _squash(value: Any, middle: float) -> Any:
+def squash(value: Any, middle: float) -> Any:
     """From 0 towards 2, through 1 at `middle`."""
     return 2 * value / (value + middle)
 
 
-_squash_all = getattr(_squash, "py_func", _squash)  # for arrays, which a kernel cannot make
+squash_all = getattr(squash, "py_func", squash)  # for arrays, which a kernel cannot make

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from pyagent.agents.graph_rl.planner import Planner
+from pyagent.agents.graph_rl.planner import PORT_WEIGHTS, Planner
 from pyagent.arrays import Array, Floats
 from pyagent.learning.evolution import Evolution
 from pyagent.learning.learner import Round, Trainer
@@ -17,13 +17,24 @@ TAIL_WEIGHT = 0.003
 # What the mock's TCP leaves out: the handshake's and the acknowledgements' queueing, and timeouts.
 OTHER_CROSSINGS = 3
 TIMEOUTS_A_LOSS, TIMEOUT_SECONDS = 5, 0.2
+# With deadlines, the usual cost still counts a little, for the classes that have none.
+USUAL_COST_IN_MISSES = 0.0005
 
 
 def costs(metrics: Metrics) -> Floats:
-    """[episode] the logarithm of queueing delay, with loss and the worst latency added in."""
-    scenario, episodes = metrics.scenario, metrics.episodes
-    if scenario.traffic.tcp:
+    """[episode] logarithms, so that easy networks count as much as hard ones."""
+    if metrics.scenario.traffic.tcp:
         return np.asarray(np.log(_completion(metrics)))
+    if metrics.classes and metrics.classes.weights.any():
+        return np.asarray(
+            np.log(metrics.classes.miss_rates + USUAL_COST_IN_MISSES * _delay(metrics))
+        )
+    return np.asarray(np.log(_delay(metrics)))
+
+
+def _delay(metrics: Metrics) -> Floats:
+    """[episode] queueing delay, with loss and the worst latency added in."""
+    scenario, episodes = metrics.scenario, metrics.episodes
     demand = scenario.traffic.pattern(scenario.network.routers)
     empty = paths.mean_distance(scenario.network, scenario.transit, demand)
     # A short episode's own tasks may happen to have shorter paths than the demand's mean.
@@ -32,7 +43,7 @@ def costs(metrics: Metrics) -> Floats:
     lost = 1 - episodes["delivered"] / np.maximum(1, episodes["generated"])
     tail = np.maximum(0, episodes["max_latency"] - empty)
     delay = (queueing + TAIL_WEIGHT * tail) / scenario.transit.mean()
-    return np.asarray(np.log(LEAST_COST + delay + LOSS_COST * lost))
+    return np.asarray(LEAST_COST + delay + LOSS_COST * lost)
 
 
 def _completion(metrics: Metrics) -> Floats:
@@ -47,6 +58,13 @@ def _completion(metrics: Metrics) -> Floats:
     lost = episodes["dropped"] / np.maximum(1, episodes["generated"])
     timeouts = lost * TIMEOUTS_A_LOSS * TIMEOUT_SECONDS / scenario.network.slot_seconds
     return np.asarray(1 + np.array(means) + OTHER_CROSSINGS * latency + timeouts)
+
+
+def with_part(weights: Floats, part: slice, candidates: Floats) -> Floats:
+    """[candidate, parameter] all of the weights, from candidates for a part of them."""
+    whole = np.tile(weights, (len(candidates), 1))
+    whole[:, part] = candidates
+    return whole
 
 
 class Population(Planner):
@@ -64,14 +82,20 @@ class Population(Planner):
 class FineTuning(Trainer):
     def __init__(self, router: Planner, scenario: Scenario) -> None:
         self._recipe, self._scenario = router.recipe, scenario
-        self._evolution = Evolution(router.weights)
+        # Without classes, their prices would only drift.
+        self._weights = router.weights
+        self._part = slice(None) if scenario.traffic.classes else PORT_WEIGHTS
+        self._evolution = Evolution(router.weights[self._part])
 
     def train_round(self, round_: Round) -> Metrics:
         for seed in round_.seeds(self._recipe.generations):
             candidates = self._evolution.candidates(
                 self._recipe.pairs, self._recipe.noise, round_.random
             )
-            metrics = round_.play(Population(self._scenario, candidates), [seed] * len(candidates))
+            population = Population(
+                self._scenario, with_part(self._weights, self._part, candidates)
+            )
+            metrics = round_.play(population, [seed] * len(candidates))
             self._evolution.step([(candidates, costs(metrics))], self._recipe.learning_rate)
             self.decisions += int(metrics.total("hops"))
         return metrics
