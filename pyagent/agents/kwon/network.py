@@ -1,20 +1,26 @@
 """How Kwon's schedulers decide."""
 
+from collections.abc import Mapping
 from typing import Any, ClassVar
 
 import numpy as np
 from pydantic import Field
 
 from pyagent import limits
+from pyagent.agents.kwon.class_states import ClassFeatures
 from pyagent.agents.kwon.states import Encoded, QueueFeatures, QueueTable
 from pyagent.arrays import Array, Floats
+from pyagent.errors import InputError
 from pyagent.jit import kernel
 from pyagent.learning.forward import forward, initial_weights, parameter_count, workspace
 from pyagent.learning.learner import LOSS_PENALTY, Learner, undelivered
 from pyagent.learning.recipe import DqnRecipe, Recipe
 from pyagent.policy import Choices, Scheduler
 from pyagent.policy.records import Ask
+from pyagent.policy.settings import Settings
+from pyagent.scenario.deadlines import classes_with_deadlines
 from pyagent.scenario.model import Scenario
+from pyagent.scenario.subdivided import subdivided
 from pyagent.sim.metrics import Metrics
 
 
@@ -71,6 +77,26 @@ FAST = DdqnRecipe(
     target_bursts=1,
     imitation=3.0,
 )
+FOR_CLASSES = DdqnRecipe(
+    **_BOTH | {"slots": 300, "alpha": 0.0},
+    rounds=10,
+    validation_slots=3000,
+    shared=True,
+    hidden=(32, 16),
+    discount=0.995,
+    learning_rate=2e-3,
+    final_rate=0.05,
+    decay_share=1,
+    batch=256,
+    memory=400_000,
+    episodes=256,
+    networks=64,
+    updates=100,
+    epsilon=0.3,
+    epsilon_decay=0.95,
+    least_epsilon=0.05,
+    target_bursts=1,
+)
 
 
 class Ddqn(Scheduler, Learner):
@@ -78,11 +104,23 @@ class Ddqn(Scheduler, Learner):
     central: ClassVar[bool]
     recipe: DdqnRecipe
 
+    @classmethod
+    def recipes_for(cls, scenario: Scenario) -> Mapping[str, Settings]:
+        return {"fast": FOR_CLASSES} if scenario.traffic.classes else cls.recipes
+
+    @classmethod
+    def check(cls, scenario: Scenario) -> None:
+        if scenario.traffic.classes and not classes_with_deadlines(scenario).any():
+            raise InputError("with classes it learns from misses, but no class has a deadline")
+
     def __init__(self, scenario: Scenario, recipe: Recipe | None = None) -> None:
         Learner.__init__(self, scenario, recipe)
         shared = self.recipe.shared
         self.asked = Ask.WHEN_IT_MATTERS if shared else Ask.ALWAYS
-        self.view = view = (QueueFeatures if shared else QueueTable)(scenario, self.central)
+        kind = (
+            ClassFeatures if scenario.traffic.classes else QueueFeatures if shared else QueueTable
+        )
+        self.view = view = kind(scenario, self.central)
         self.sizes = np.array([view.inputs, *self.recipe.hidden, view.outputs])
         count = parameter_count(self.sizes)
         limits.check("parameters", view.classes * count, limits.MAX_PARAMETERS)
@@ -92,12 +130,26 @@ class Ddqn(Scheduler, Learner):
     def initialise(self, random: np.random.Generator) -> None:
         self.weights[:] = initial_weights(self.sizes, len(self.weights), random)
 
+    def stand_in(self, scenario: Scenario) -> Scenario:
+        return subdivided(scenario) if scenario.traffic.classes else super().stand_in(scenario)
+
+    def playing(self, stand_in: Scenario) -> "Ddqn":
+        if not stand_in.traffic.classes:
+            return self
+        twin = type(self)(stand_in, self.recipe)
+        twin.weights = self.weights
+        return twin
+
     def fits(self) -> dict[str, Any]:
+        if self.scenario.traffic.classes:
+            return {"kinds of queue (by input or by class)": "by class"}
         return super().fits() | {
             "kinds of traffic (listed or random)": self.scenario.traffic.is_random
         }
 
     def validation_cost(self, metrics: Metrics) -> float:
+        if self.scenario.traffic.classes:
+            return super().validation_cost(metrics)
         return LOSS_PENALTY * undelivered(metrics) + metrics.mean_max_latency
 
     def score(self, choices: Choices) -> Array:

@@ -7,8 +7,12 @@ from pyagent.scenario.model import Scenario
 
 class _Trainable(Ddqn):
     def trainer(self, scenario: Scenario) -> Trainer:
-        from pyagent.agents.kwon.training import DdqnTrainer  # which imports torch
+        # These import torch.
+        from pyagent.agents.kwon.class_training import ClassTrainer
+        from pyagent.agents.kwon.training import DdqnTrainer
 
+        if scenario.traffic.classes:
+            return ClassTrainer(self.playing(scenario), scenario)
         return DdqnTrainer(self, scenario)
 
 

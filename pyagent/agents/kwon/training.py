@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Sequence
+from typing import ClassVar
 
 import numpy as np
 
@@ -23,6 +24,8 @@ MOST_TASKS = 40_000  # in a round
 class DdqnTrainer(Scheduler, Trainer):
     """With listed arrivals only, `imitation` makes it learn from its best episode so far."""
 
+    learning: ClassVar[type[Dqn]] = Dqn
+
     def __init__(self, agent: Ddqn, scenario: Scenario) -> None:
         super().__init__(scenario)
         self._agent, self._recipe, self.asked = agent, agent.recipe, agent.asked
@@ -32,7 +35,7 @@ class DdqnTrainer(Scheduler, Trainer):
             view.classes, recipe.memory, view.width, view.actions, recipe.alpha, self._imitates
         )
         update = recipe if self._imitates else recipe.changed({"imitation": 0})
-        self._dqn = Dqn(agent.weights, agent.sizes, replay, update)
+        self._dqn = self.learning(agent.weights, agent.sizes, replay, update)
         tasks = traffic.tasks_per_slot * scenario.slots + len(traffic.arrivals)
         self._bursts = math.ceil(recipe.episodes / recipe.networks)
         self._networks = max(
