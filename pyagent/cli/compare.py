@@ -27,6 +27,8 @@ def compare(
     capacity_unit: opt.CapacityUnit = None,
     delay_unit: opt.DelayUnit = None,
     one_way: opt.OneWay = None,
+    classes: opt.Classes = None,
+    drop_late: opt.DropLate = None,
     control_delay: opt.ControlDelay = None,
     control_interval: opt.ControlInterval = None,
     slot: opt.Slot = None,
@@ -41,6 +43,9 @@ def compare(
     overwrite: opt.Overwrite = False,
     pcap: Annotated[bool, Option("--pcap", help="Capture each port, under --out.")] = False,
     flow_monitor: Annotated[bool, Option("--flow-monitor", help="Its XML, under --out.")] = False,
+    miss_limit: Annotated[
+        bool, Option("--miss-limit", help="Add the least miss rate that fixed routes allow.")
+    ] = False,
     as_json: opt.Json = False,
 ) -> None:
     """Run every router with every scheduler on the same traffic."""
@@ -60,6 +65,8 @@ def compare(
             capacity_unit=capacity_unit,
             delay_unit=delay_unit,
             one_way=one_way,
+            classes=classes,
+            drop_late=drop_late,
             timing=timing,
             slots=slots,
             duration=duration,
@@ -75,7 +82,14 @@ def compare(
         for each in loads
     ]
     options = Options(
-        backend, recipe, opt.settings(settings, device), train_backend, out, pcap, flow_monitor
+        backend,
+        recipe,
+        opt.settings(settings, device),
+        train_backend,
+        out,
+        pcap,
+        flow_monitor,
+        miss_limit,
     )
     jobs = comparison.plan(scenarios, opt.listed(routers), opt.listed(schedulers), seeds, options)
     record(jobs, with_progress(scenario, jobs, workers), out, overwrite, show=printer(as_json))

@@ -17,7 +17,7 @@ from pyagent.experiment.scripts import for_seeds
 from pyagent.experiment.versions import ns3_version
 from pyagent.policy import Policy, Router, Scheduler
 from pyagent.policy.base import Configurable
-from pyagent.policy.schedulers import is_fifo
+from pyagent.policy.schedulers import Discipline, is_fifo
 from pyagent.scenario.model import Scenario
 from pyagent.sim.backends import BACKENDS
 from pyagent.sim.hindsight import HindsightScheduler
@@ -63,6 +63,11 @@ def plan(
             scenario = replace(scenario, automatic=())
         _check(scenario, router_specs, scheduler_specs, options)
         by_seed = for_seeds(scenario, seeds) if scenario.script else [settled(scenario)] * seeds
+        if options.miss_limit:
+            from pyagent.baselines import miss_limit  # slow to import
+
+            for router in router_specs:
+                miss_limit.check(by_seed[0], router.kind(), router.name)
         jobs += [
             Job(each, router, scheduler_specs, seed, options)
             for router in router_specs
@@ -89,7 +94,7 @@ def _policies(
     if scenario.script:
         usual = ("native",) if schedulers else scenario.routers
         return _specs(routers or usual, Router, folder), _specs(
-            schedulers or ("native",), Scheduler, folder
+            schedulers or ("fifo" if scenario.network.drop_late else "native",), Scheduler, folder
         )
     usual = scenario.routers or (
         ("ospf",) if schedulers or scenario.schedulers else DEFAULT_ROUTERS
@@ -121,6 +126,13 @@ def _check(
         for spec in schedulers:
             if not is_fifo(spec.kind()):
                 raise InputError(f"{spec.name} cannot schedule a port whose queue is a stock disc")
+    if scenario.network.drop_late:
+        owns = any(spec.kind().discipline == Discipline.OWN for spec in schedulers)
+        if owns if scenario.script else set(scenario.network.queues) != {"fifo"}:
+            raise InputError(
+                "drop_late needs pyagent's own queues, and not a script's or a stock disc; "
+                "name another scheduler or queue, or add --keep-late"
+            )
     for scheduler, router in product(schedulers, routers):
         if issubclass(kind := scheduler.kind(), HindsightScheduler):
             kind.check_router(router.kind(), router.name)

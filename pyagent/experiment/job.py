@@ -32,6 +32,7 @@ class Options:
     """The folder under which captures, and the files that a script writes, are kept."""
     pcap: bool = False
     flow_monitor: bool = False
+    miss_limit: bool = False
 
 
 @dataclass(frozen=True)
@@ -60,11 +61,16 @@ def job_results(job: Job, progress: Progress = lambda _: None) -> Iterator[Resul
 
     fifo = default_policy(Scheduler).make(scenario)
     router, router_curve, router_seconds = _prepare(job, job.router, fifo, stages)
+    episodes = seeds.judged(job.seed, scenario.episodes)
+    if scenario.script:
+        episodes = [job.seed] * scenario.episodes
+    limit = {}
+    if options.miss_limit:
+        from pyagent.baselines.miss_limit import least_miss_rate  # slow to import
+
+        limit["least_miss_rate"] = least_miss_rate(scenario, router, options.backend, episodes)
     for spec in job.schedulers:
         scheduler, curve, train_seconds = _prepare(job, spec, router, stages)
-        episodes = seeds.judged(job.seed, scenario.episodes)
-        if scenario.script:
-            episodes = [job.seed] * scenario.episodes
         started = time.perf_counter()
         if isinstance(scheduler, HindsightScheduler):
             with open_simulator(scenario, options.backend) as simulator:
@@ -98,6 +104,7 @@ def job_results(job: Job, progress: Progress = lambda _: None) -> Iterator[Resul
                 else {}
             ),
             **results.measures(metrics),
+            **limit,
             "replaced_share": _replaced_share(policies),
             **router.remarks(),
             **scheduler.remarks(),

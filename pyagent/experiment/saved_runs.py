@@ -45,6 +45,8 @@ class SavedRuns:
 
     def _asked(self, job: Job, scheduler: Spec) -> object:
         scenario, options = job.scenario, vars(job.options) | {"out": None}
+        if not options["miss_limit"]:  # so that sweeps begun without this option go on
+            del options["miss_limit"]
         policies = [(spec.label, spec.digest) for spec in (job.router, scheduler)]
         said = scenario.name, scenario.load, scenario.steady, scenario.assumed_briefly
         return said, self._fingerprint(scenario), policies, job.seed, options
