@@ -12,6 +12,7 @@ from pyagent.experiment.results import Row
 from pyagent.experiment.sources import as_scenario
 from pyagent.experiment.stored import load_results as _load_results
 from pyagent.experiment.train_to_file import plan_training, train_to_file
+from pyagent.experiment.turns import trainings_in_turn
 from pyagent.learning.training import Curve
 from pyagent.report.recording import record
 from pyagent.scenario.load import ScenarioSource
@@ -32,6 +33,7 @@ def compare(
     recipe: RecipeName = "fast",
     settings: Mapping[str, Any] | None = None,
     train_backend: Backend = "mock",
+    miss_limit: bool = False,
     workers: int | None = None,
     out: str | os.PathLike[str] | None = None,
     overwrite: bool = False,
@@ -44,7 +46,7 @@ def compare(
     loads = load if isinstance(load, Sequence) else [load]
     scenarios = [as_scenario(scenario, load=each, **changes) for each in loads]
     folder = Path(out) if out else None
-    options = Options(backend, recipe, settings or {}, train_backend, folder)
+    options = Options(backend, recipe, settings or {}, train_backend, folder, miss_limit=miss_limit)
     jobs = comparison.plan(scenarios, routers, schedulers, seeds, options)
     results = record(jobs, lambda saved: runner.run(jobs, workers, saved=saved), folder, overwrite)
     return [result.row for result in results]
@@ -56,6 +58,8 @@ def train(
     *,
     router: str | None = None,
     scheduler: str | None = None,
+    learner: Literal["router", "scheduler"] | None = None,
+    turns: int | None = None,
     backend: Backend = "mock",
     seed: int = 1,
     recipe: RecipeName = "fast",
@@ -64,11 +68,24 @@ def train(
     overwrite: bool = False,
     **changes: Any,
 ) -> Curve:
-    """Train the scheduler if one is given, else the router. Returns a row for each round."""
+    """Train the scheduler if one is given, else the router. Returns a row for each round.
+
+    With `turns`, both learn in turn, and `out` is a folder.
+    """
     resolved = as_scenario(scenario, **changes)
-    training = plan_training(resolved, router, scheduler, seed, backend, recipe, settings)
-    train_to_file(training, Path(out), resume, overwrite)
-    return training.curve
+    if turns is None:
+        training = plan_training(
+            resolved, router, scheduler, seed, backend, recipe, settings, learner
+        )
+        train_to_file(training, Path(out), resume, overwrite)
+        return training.curve
+    curve = []
+    for training, file in trainings_in_turn(
+        resolved, router, scheduler, turns, Path(out), seed, backend, recipe, settings or {}, resume
+    ):
+        train_to_file(training, file, resume, overwrite)
+        curve += training.curve
+    return curve
 
 
 def load_results(path: str | os.PathLike[str]) -> list[Row]:

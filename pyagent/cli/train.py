@@ -1,13 +1,16 @@
 """pyagent train"""
 
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated, Literal
 
 from typer import Argument, Option
 
 from pyagent.cli import options as opt
 from pyagent.cli.terminal import progress_bar
 from pyagent.errors import InputError
+
+if TYPE_CHECKING:
+    from pyagent.learning.training import Training
 
 
 def train(
@@ -18,6 +21,13 @@ def train(
     scheduler: Annotated[
         str | None, Option(help="The scheduler that learns; --router then says what it runs under.")
     ] = None,
+    learner: Annotated[
+        Literal["router", "scheduler"] | None,
+        Option(help="Which learns, if both are given; by default the scheduler."),
+    ] = None,
+    turns: Annotated[
+        int | None, Option(min=1, help="Train both in turn, so many times. --out is then a folder.")
+    ] = None,
     backend: opt.Backend = "mock",
     seed: Annotated[int, Option(min=0)] = 1,
     load: opt.Load = None,
@@ -26,6 +36,8 @@ def train(
     capacity_unit: opt.CapacityUnit = None,
     delay_unit: opt.DelayUnit = None,
     one_way: opt.OneWay = None,
+    classes: opt.Classes = None,
+    drop_late: opt.DropLate = None,
     control_delay: opt.ControlDelay = None,
     control_interval: opt.ControlInterval = None,
     slot: opt.Slot = None,
@@ -41,8 +53,8 @@ def train(
 ) -> None:
     """Train a router or a scheduler, and save it."""
     from pyagent.experiment.sources import load_scenario
-    from pyagent.experiment.train_to_file import plan_training, train_to_file
-    from pyagent.report.tensorboard import curve_logger
+    from pyagent.experiment.train_to_file import plan_training
+    from pyagent.experiment.turns import trainings_in_turn
 
     resolved = load_scenario(
         scenario,
@@ -52,6 +64,8 @@ def train(
         capacity_unit=capacity_unit,
         delay_unit=delay_unit,
         one_way=one_way,
+        classes=classes,
+        drop_late=drop_late,
         control_delay=control_delay,
         control_interval=control_interval,
         arguments=arguments or (),
@@ -59,7 +73,24 @@ def train(
         slot=slot,
     )
     changes = opt.settings(settings, device)
-    training = plan_training(resolved, router, scheduler, seed, backend, recipe, changes)
+    if not turns:
+        training = plan_training(
+            resolved, router, scheduler, seed, backend, recipe, changes, learner
+        )
+        _train(training, out, resume, overwrite, tensorboard)
+        return
+    for training, file in trainings_in_turn(
+        resolved, router, scheduler, turns, out, seed, backend, recipe, changes, resume
+    ):
+        _train(training, file, resume, overwrite, tensorboard and tensorboard / file.stem)
+
+
+def _train(
+    training: "Training", out: Path, resume: bool, overwrite: bool, tensorboard: Path | None
+) -> None:
+    from pyagent.experiment.train_to_file import train_to_file
+    from pyagent.report.tensorboard import curve_logger
+
     with curve_logger(tensorboard) as log, progress_bar(f"training {training.name}") as progress:
 
         def after_round(share: float) -> None:
@@ -73,6 +104,7 @@ def train(
         f"{last['seconds']:.1f} s. In validation: loss {kept['loss_rate']:.2%}, congested slots "
         f"{kept['congestion_probability']:.2%}, mean latency {kept['mean_latency']:.2f} and "
         f"maximum {kept['mean_max_latency']:.2f} slots."
+        + (f" Weighted misses: {kept['miss_rate']:.2%}." if "miss_rate" in kept else "")
     )
 
 

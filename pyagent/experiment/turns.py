@@ -1,0 +1,75 @@
+"""Train a router and a scheduler in turn, each against the other's latest weights."""
+
+from collections.abc import Iterator, Mapping
+from pathlib import Path
+from typing import Any, Literal
+
+from pyagent.errors import InputError, unknown
+from pyagent.experiment.registry import Spec
+from pyagent.experiment.train_to_file import plan_training
+from pyagent.files import write_atomically
+from pyagent.learning.checkpoint import read_bytes
+from pyagent.learning.learner import Learner
+from pyagent.learning.training import Training
+from pyagent.policy import Policy, Router, Scheduler
+from pyagent.scenario.model import Scenario
+
+Role = Literal["router", "scheduler"]
+ROLES: dict[Role, type[Policy]] = {"scheduler": Scheduler, "router": Router}
+
+
+def trainings_in_turn(
+    scenario: Scenario,
+    router: str | None,
+    scheduler: str | None,
+    turns: int,
+    out: Path,
+    seed: int,
+    backend: str,
+    recipe: str,
+    settings: Mapping[str, Any],
+    resume: bool,
+) -> Iterator[tuple[Training, Path]]:
+    """Each training and its file in the folder `out`. The caller must do each before the next.
+
+    At the end, `router.safetensors` and `scheduler.safetensors` are the last of each.
+    """
+    if not (router and scheduler and turns >= 1):
+        raise InputError("to train in turns, name a router and a scheduler, and at least one turn")
+    latest: dict[Role, str] = {"router": router, "scheduler": scheduler}
+    specs = {role: Spec.parse(latest[role], kind) for role, kind in ROLES.items()}
+    own = _own_settings(specs, recipe, settings)
+    # A router that has no weights yet learns first, under FIFO.
+    order: list[Role] = list(ROLES)[:: -1 if specs["router"].needs_training() else 1]
+    for turn in range(turns):
+        for role in order:
+            file = out / f"{role}-{turn + 1}.safetensors"
+            if not (resume and file.exists()):
+                is_ready = (
+                    role == "scheduler"
+                    or not Spec.parse(latest["scheduler"], Scheduler).needs_training()
+                )
+                pair = latest["router"], latest["scheduler"] if is_ready else None
+                yield (
+                    plan_training(scenario, *pair, seed + turn, backend, recipe, own[role], role),
+                    file,
+                )
+            latest[role] = f"{specs[role].name}={file}"
+    for role in ROLES:
+        write_atomically(
+            out / f"{role}.safetensors", read_bytes(out / f"{role}-{turns}.safetensors")
+        )
+
+
+def _own_settings(
+    specs: Mapping[Role, Spec], recipe: str, settings: Mapping[str, Any]
+) -> dict[Role, dict[str, Any]]:
+    """Each learner takes those that it has."""
+    known = {}
+    for role, spec in specs.items():
+        if not issubclass(spec.kind(), Learner):
+            raise InputError(f"{spec.name} learns nothing, so it cannot take turns")
+        known[role] = spec.recipe(recipe, {}).model_dump()
+    for key in settings.keys() - known["router"].keys() - known["scheduler"].keys():
+        raise InputError(unknown("setting", key, known["router"] | known["scheduler"]))
+    return {role: {k: v for k, v in settings.items() if k in keys} for role, keys in known.items()}
