@@ -14,7 +14,7 @@ from pyagent.envs.decisions import Decision, Observe, Outcome, Reward, SlotConte
 from pyagent.errors import InputError
 from pyagent.policy import Choices, Router, Scheduler
 from pyagent.policy.records import FINISHED
-from pyagent.policy.schedulers import is_fifo
+from pyagent.policy.schedulers import is_asked
 from pyagent.scenario.load import ScenarioSource
 from pyagent.scenario.model import Scenario
 from pyagent.sim.slotted import SlottedSimulator
@@ -56,7 +56,10 @@ class DecisionCore(Core):
         self._context = SlotContext(self.scenario)
         self._by_router = by_router
         self.agents = self.scenario.network.routers if by_router else networks
-        self._actions = self._context.degree + self._schedules
+        self._actions = max(
+            self._context.degree * self._routes, self._context.queues * self._schedules
+        )
+        self._weights = np.array([each.weight for each in self.scenario.traffic.classes] or [1.0])
         self.action_space = spaces.Discrete(self._actions)
         usual = decisions.scheduling_observation if router else decisions.routing_observation
         self.observe = observation or (
@@ -106,7 +109,11 @@ class DecisionCore(Core):
         finished = joined([np.empty(0, FINISHED), *self._finished])
         self._finished = []
         self.outcomes = [
-            Outcome(*each, finished if self._by_router else finished[finished["net"] == agent])
+            Outcome(
+                *each,
+                finished if self._by_router else finished[finished["net"] == agent],
+                self._weights,
+            )
             for agent, each in enumerate(made)
         ]
         return np.array([self._reward(outcome) for outcome in self.outcomes], float)
@@ -140,7 +147,7 @@ class DecisionCore(Core):
             simulator.route(self._answer)
             if self._schedules:
                 self._choices = simulator.choices()
-            elif not is_fifo(self._scheduler):
+            elif is_asked(self._scheduler):
                 simulator.schedule(self._scheduler)
         if choices := self._choices:
             self._answer = np.zeros(choices.queues.shape)

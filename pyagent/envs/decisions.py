@@ -27,6 +27,8 @@ class SlotContext:
         self.distance = paths.distances(network, self.transit)
         """[router, destination] slots through an empty network."""
         self.degree = int(network.degree.max())
+        self.queues = scenario.queues_at_a_port
+        self.classes = len(scenario.traffic.classes)
 
     def begin_slot(self, observation: Observation, projects: bool = True) -> None:
         """Without `projects`, decisions are not counted towards later ones: they only probe."""
@@ -39,7 +41,7 @@ class SlotContext:
 
 @dataclass(frozen=True)
 class Decision:
-    """Either a task needs one of its router's ports, or a port needs one of its inputs."""
+    """Either a task needs one of its router's ports, or a port needs one of its queues."""
 
     context: SlotContext
     net: int
@@ -48,7 +50,7 @@ class Decision:
     """A TASK record."""
     port: int | None = None
     queues: Records | None = None
-    """[input] QUEUE"""
+    """[input or class] QUEUE"""
 
     @property
     def board(self) -> SlotContext:
@@ -83,7 +85,7 @@ class Decision:
 
     def resolve(self, action: int) -> tuple[int, bool]:
         """The action to take, and whether it is the one given: an invalid one is replaced."""
-        mask = self.mask(self.context.degree + 1)
+        mask = self.mask(max(self.context.degree, self.context.queues))
         if 0 <= action < len(mask) and mask[action]:
             return action, True
         costs = self.delays()[0] if self.queues is None else self.queues["joined"]
@@ -109,9 +111,14 @@ class Outcome(NamedTuple):
     action: int
     valid: bool
     cost: float
-    """In slots: a port's detour and wait, or how far a queue's estimate was below the largest."""
+    """In slots: a port's detour and wait, or how far a queue's estimate was below the largest.
+
+    With classes, a pick of a queue costs nothing.
+    """
     finished: Records
     """[task] FINISHED: all in this network that were delivered or dropped during the step."""
+    weights: Floats = np.ones(1)
+    """[class]"""
 
 
 Observe = Callable[[Decision], Array]
@@ -129,22 +136,30 @@ def of_choices(context: SlotContext, choices: Choices) -> list[Decision]:
 def immediate_cost(decision: Decision, action: int) -> float:
     if decision.queues is None:
         return float(sum(each[action] for each in decision.delays()))
+    if decision.context.classes:
+        return 0.0
     return float(decision.queues["estimate"].max() - decision.queues["estimate"][action])
 
 
 def default_reward(outcome: Outcome) -> float:
-    drops = np.count_nonzero(outcome.finished["fate"] != DELIVERED)
-    return float(-outcome.cost - INVALID_PENALTY * (not outcome.valid) - DROP_PENALTY * drops)
+    finished = outcome.finished
+    missed = (finished["fate"] != DELIVERED) | (finished["latency"] > finished["deadline"])
+    misses = outcome.weights[finished["class"][missed]].sum()
+    return float(-outcome.cost - INVALID_PENALTY * (not outcome.valid) - DROP_PENALTY * misses)
 
 
 def routing_observation(decision: Decision) -> Floats:
     """For each action: valid, detour, wait, and the next router's fill with this task.
 
-    Then the router and the destination, one-hot. All zeros for a scheduling decision.
+    Then the router and the destination, one-hot. With classes, then the task's class, one-hot, and
+    its slack. All zeros for a scheduling decision.
     """
     context, task = decision.context, decision.task
     routers = context.network.routers
     by_action, places = np.zeros((context.degree, ROUTE_FEATURES)), np.zeros((2, routers))
+    urgency = np.zeros(context.classes and context.classes + 1)
+    if task is not None and context.classes:
+        urgency[task["class"]], urgency[-1] = 1, task["slack"]
     if task is not None:
         beyond = context.network.target[decision.ports]
         known = context.observation.known_routers[decision.net, beyond]
@@ -158,20 +173,21 @@ def routing_observation(decision: Decision) -> Floats:
         )
         by_action[: len(beyond)] = np.transpose(columns)
         places[0, decision.router] = places[1, task["destination"]] = 1
-    return _features(by_action, places)
+    return _features(by_action, places, urgency)
 
 
 def scheduling_observation(decision: Decision) -> Floats:
     """For each input: valid, slots of backlog, the largest estimate / 10, how far that is below
     the port's largest, and the head's age / 10. Then the port, one-hot.
 
+    With classes, those are for each class, and each one's slack, spare and pressing follow.
     All zeros for a routing decision.
     """
     context, queues = decision.context, decision.queues
-    by_action, place = (
-        np.zeros((context.degree + 1, QUEUE_FEATURES)),
-        np.zeros(context.network.ports),
-    )
+    by_action, place = (np.zeros((context.queues, QUEUE_FEATURES)), np.zeros(context.network.ports))
+    urgency = np.zeros((context.classes, 3))
+    if queues is not None and context.classes:
+        urgency[:] = np.transpose((queues["slack"], queues["spare"], queues["pressing"]))
     if queues is not None:
         held, estimate = queues["packets"] > 0, queues["estimate"]
         backlog = queues["packets"] / context.network.capacity[decision.port]
@@ -179,7 +195,7 @@ def scheduling_observation(decision: Decision) -> Floats:
             (held, backlog, estimate / 10, held * (estimate.max() - estimate), queues["age"] / 10)
         )
         place[decision.port] = 1
-    return _features(by_action, place)
+    return _features(by_action, place, urgency)
 
 
 def joint_observation(decision: Decision) -> Floats:

@@ -2,7 +2,7 @@
 
 import io
 import warnings
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -79,10 +79,15 @@ def plot_means(
 def against_load(rows: Sequence[Row]) -> Figure:
     factor, unit = latency_unit(rows[0])
     x_label = "load (share of the bound)"
-    figure, panels = chart((x_label, "loss (%)"), (x_label, f"mean latency ({unit})"))
+    key, label = (
+        ("miss_rate", "weighted misses")
+        if rows[0].get("miss_rate") is not None
+        else ("loss_rate", "loss")
+    )
+    figure, panels = chart((x_label, f"{label} (%)"), (x_label, f"mean latency ({unit})"))
     for number, runs in enumerate(grouped(rows, "router", "scheduler").values()):
         style = line_style(number, markers=True) | {"label": literal(policy_label(runs[0], rows))}
-        plot_means(panels[0], runs, "load", "loss_rate", 100, **style)
+        plot_means(panels[0], runs, "load", key, 100, **style)
         plot_means(panels[1], runs, "load", "mean_latency", factor, **style)
     for axes in panels:
         axes.axvline(1, color="0.6", linewidth=3, label="the bound", zorder=0)
@@ -92,15 +97,36 @@ def against_load(rows: Sequence[Row]) -> Figure:
 
 def latency_distributions(rows: Sequence[Row]) -> Figure:
     """`rows` carry their `detail`."""
-    factor, unit = latency_unit(rows[0])
-    figure, (axes,) = chart((f"latency ({unit})", "share of delivered tasks that took longer"))
+    figure, (axes,) = chart(_latency_labels(rows))
+    _plot_latencies(axes, rows, lambda row: row["detail"])
+    return with_legend(figure)
+
+
+def class_latencies(rows: Sequence[Row], name: str) -> Figure:
+    """One class's, with its deadline. Where its flows have several, a band covers them."""
+    figure, (axes,) = chart(_latency_labels(rows))
+    _plot_latencies(axes, rows, lambda row: row["detail"]["classes"][name])
+    axes.set_title(literal(name))
+    if deadlines := rows[0]["detail"]["classes"][name]["deadlines"]:
+        least, most = np.multiply(deadlines, latency_unit(rows[0])[0])
+        label = "deadline" if least == most else "deadlines"
+        axes.axvspan(least, most, color="0.85", linewidth=3, label=label, zorder=0)
+        axes.set_xlim(right=max(axes.get_xlim()[1], 1.05 * most))
+    return with_legend(figure)
+
+
+def _latency_labels(rows: Sequence[Row]) -> tuple[str, str]:
+    return f"latency ({latency_unit(rows[0])[1]})", "share of delivered tasks that took longer"
+
+
+def _plot_latencies(axes: Axes, rows: Sequence[Row], detail: Callable[[Row], Row]) -> None:
+    factor, _ = latency_unit(rows[0])
     for number, runs in enumerate(grouped(rows, "router", "scheduler").values()):
-        shares, latencies = np.mean([run["detail"]["latency_quantiles"] for run in runs], axis=0).T
+        shares, latencies = np.mean([detail(run)["latency_quantiles"] for run in runs], axis=0).T
         label = literal(policy_label(runs[0], rows))
         axes.plot(latencies * factor, 1 - shares, label=label, **line_style(number))
     axes.set_yscale("log")
     axes.set_xlim(left=0)
-    return with_legend(figure)
 
 
 def learning_curves(rows: Sequence[Row]) -> Figure | None:

@@ -18,7 +18,15 @@ from pyagent.files import write_atomically
 from pyagent.scenario.model import Scenario
 from pyagent.sim.ns3.run_folder import STDOUT
 
-_FILES = ("results.json", "results.csv", "flows.csv", "curves.csv", "scenarios.json", "report.html")
+_FILES = (
+    "results.json",
+    "results.csv",
+    "flows.csv",
+    "classes.csv",
+    "curves.csv",
+    "scenarios.json",
+    "report.html",
+)
 _FOLDERS = ("figures", "captures", "scripts")
 _CAPTURES = ("router-*.pcap", "flows.xml")
 
@@ -58,11 +66,20 @@ def write_data(folder: Path, results: Sequence[Result], jobs: Sequence[Job]) -> 
     rows = [result.row for result in results]
     keys = ("scenario", "load", "router", "scheduler", "seed")
     write_csv(
-        folder / "results.csv", [{k: v for k, v in row.items() if k != "flows"} for row in rows]
+        folder / "results.csv",
+        [{k: v for k, v in row.items() if k not in ("flows", "classes")} for row in rows],
     )
     write_csv(
         folder / "flows.csv",
         [{k: row[k] for k in keys} | flow for row in rows for flow in row["flows"] or ()],
+    )
+    write_csv(
+        folder / "classes.csv",
+        [
+            {k: row[k] for k in keys} | {"class": name} | own
+            for row in rows
+            for name, own in row.get("classes", {}).items()
+        ],
     )
     write_csv(
         folder / "curves.csv",

@@ -61,7 +61,8 @@ def comparison_sections(
         by_load = summary.grouped(runs, "load")
         pictures = []
         if len(by_load) > 1:
-            caption = "Loss, and latency of delivered tasks, against load; 95% intervals."
+            lost = "Loss" if runs[0].get("miss_rate") is None else "Weighted misses"
+            caption = f"{lost}, and latency of delivered tasks, against load; 95% intervals."
             pictures.append(Picture(f"{prefix}load", figures.against_load(runs), caption))
         (load,), busiest = max(by_load.items(), key=lambda item: item[0][0] or 0)
         scenario, at = scenarios[name, load], f", at load {load:g}" if load else ""
@@ -80,6 +81,14 @@ def comparison_sections(
                 figures.latency_distributions(busiest),
                 f"Latency of delivered tasks{at}: quantiles, averaged over seeds.",
             ),
+        ]
+        pictures += [
+            Picture(
+                f"{prefix}class-{place}",
+                figures.class_latencies(busiest, class_),
+                f"Latency of the delivered tasks of class {class_}{at}. Dropped ones miss too.",
+            )
+            for place, class_ in enumerate(busiest[0].get("classes", ()), 1)
         ]
         if curves := figures.learning_curves(busiest):
             pictures.append(

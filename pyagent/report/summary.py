@@ -70,6 +70,8 @@ def tables(rows: Sequence[Row], differences: bool = False) -> list[TextTable]:
         mixed = len(grouped(group, "router")) > 1 and len(grouped(group, "scheduler")) > 1
         if len(grouped(group, "router", "scheduler")) > 1 and (differences or mixed):
             made.append(_differences(group))
+        if "classes" in group[0]:
+            made.append(_by_class(group))
     return made
 
 
@@ -77,22 +79,24 @@ def columns(rows: Sequence[Row]) -> list[Column]:
     """Those that say something about these runs."""
     first = rows[0]
     factor, unit = latency_unit(first)
-    scheduling = _is_scheduled(rows)
+    scheduling, classes = _is_scheduled(rows), "classes" in first
     tcp, script = "goodput_mbps" in first, "script_arguments" in first
     wanted = [
         # A script's TCP sends less where it loses more, so loss alone would mislead.
         (Column("delivered", "delivered", decimals=0), script),
+        (Column("miss_rate", "weighted misses %", 100, 3), True),
+        (Column("least_miss_rate", "least possible %", 100, 3), True),
         (Column("loss_rate", "loss %", 100), True),
         (Column("in_flight", "in flight", decimals=0), any(row["in_flight"] for row in rows)),
         (
             Column("congestion_probability", "congested slots %", 100),
-            not (scheduling or tcp or script),
+            not (scheduling or tcp or script or classes),
         ),
         (Column("mean_hops", "hops"), not (scheduling or tcp)),
         (Column("mean_latency", f"latency ({unit})", factor), True),
         (Column("p99_latency", f"p99 ({unit})", factor, 1), not tcp),
-        (Column("mean_max_latency", f"maximum ({unit})", factor), scheduling),
-        (Column("jain_fairness", "Jain's index", decimals=3), scheduling),
+        (Column("mean_max_latency", f"maximum ({unit})", factor), scheduling and not classes),
+        (Column("jain_fairness", "Jain's index", decimals=3), scheduling and not classes),
         (
             Column("replaced_share", "replaced actions %", 100),
             any(row.get("replaced_share") for row in rows),
@@ -124,6 +128,33 @@ def _means(rows: Sequence[Row]) -> TextTable:
     title = f"{first['scenario']}{load}, in {where[first['backend']]}{_scaled(first)}: {spread}"
     table = _table(title, rows, rows, lambda row, key: row.get(key), "")
     return table._replace(notes=[*_conditions(first), *_unsteadiness(rows)])
+
+
+def _by_class(rows: Sequence[Row]) -> TextTable:
+    factor, unit = latency_unit(rows[0])
+    spread = [{**row, "class": name, **own} for row in rows for name, own in row["classes"].items()]
+    # Enough decimals for the quickest class.
+    least = min((factor * row["mean_latency"] for row in spread if row["mean_latency"]), default=1)
+    decimals = max(2, 1 - math.floor(math.log10(least)))
+    shown = [
+        Column("miss_rate", "misses %", 100, 3),
+        Column("dropped", "dropped", decimals=0),
+        Column("mean_latency", f"latency ({unit})", factor, decimals),
+        Column("p99_latency", f"p99 ({unit})", factor, decimals),
+        Column("max_latency", f"maximum ({unit})", factor, decimals),
+    ]
+    labels = [*["router", "scheduler"][: 1 + _is_scheduled(rows)], "class"]
+    body = [
+        [*names, *(_cell([run[column.key] for run in runs], column, "") for column in shown)]
+        for names, runs in grouped(spread, *labels).items()
+    ]
+    title = "By class. A task misses if it is dropped, or arrives after its deadline"
+    return TextTable(title, [*labels, *(column.heading for column in shown)], len(labels), body)
+
+
+def _cell(values: Iterable[float | None], column: Column, sign: str) -> str:
+    known = [value * column.factor for value in values if value is not None]
+    return with_interval(known, column.decimals, sign)
 
 
 def _is_scheduled(rows: Sequence[Row]) -> bool:
@@ -198,8 +229,7 @@ def _table(
     labels = ["router", "scheduler"][: 1 + _is_scheduled(context)]
 
     def cell(runs: Sequence[Row], column: Column) -> str:
-        values = [v * column.factor for run in runs if (v := value(run, column.key)) is not None]
-        return with_interval(values, column.decimals, sign)
+        return _cell((value(run, column.key) for run in runs), column, sign)
 
     def seeds(runs: Sequence[Row]) -> list[str]:
         return [str(sum(value(run, "seed") is not None for run in runs))] if uneven else []
