@@ -22,6 +22,7 @@ build_lib(
     model/pyagent-network-map.cc
     model/pyagent-port-classes.cc
     model/pyagent-port.cc
+    model/pyagent-queue-disc-attributes.cc
     model/pyagent-queue-disc.cc
     model/pyagent-ranked-queue.cc
     model/pyagent-routing.cc
