@@ -14,7 +14,7 @@ from scipy.optimize import linprog
 
 from pyagent import limits
 from pyagent.arrays import Floats, Ints, Records, copied, joined
-from pyagent.baselines.rules import RoundRobin
+from pyagent.baselines.rules import MedHa
 from pyagent.baselines.static import StaticRouter
 from pyagent.errors import InputError, RunError
 from pyagent.policy import Observation, Router
@@ -73,6 +73,7 @@ def _unhindered_run(
     network = scenario.network
     roomy = replace(
         network,
+        rate=np.full(network.ports, float(MAX_TASKS)),
         buffer=np.full_like(network.buffer, limits.MAX_PACKETS),
         port_buffer=np.full_like(network.port_buffer, NEVER),
         drop_late=False,
@@ -85,8 +86,8 @@ def _unhindered_run(
         visits.append(observation.tasks.compress(observation.tasks["hops"] > 0))
 
     with open_simulator(unhindered, backend) as simulator:
-        # Under FIFO the simulator would skip slots.
-        run_episodes(simulator, router, RoundRobin(unhindered), [seed], watch=watch)
+        # No task waits, but under FIFO the simulator would skip slots.
+        run_episodes(simulator, router, MedHa(unhindered), [seed], watch=watch)
     tasks = joined(finished)
     return tasks[np.argsort(tasks["number"])], joined(visits)
 
