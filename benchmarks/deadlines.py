@@ -10,8 +10,10 @@ from pathlib import Path
 from statistics import fmean, geometric_mean
 from typing import Any
 
+import numpy as np
+
 from benchmarks.tables import changed, main, run, table
-from pyagent import Scenario, train
+from pyagent import Scenario, load_scenario, train
 from pyagent.report.summary import grouped, with_interval
 
 # Classes and bursts are qos-backbone's. Its own network, geant, guided the design.
@@ -19,7 +21,6 @@ NETWORKS = ("abilene", "nobel-us", "janos-us")
 LOADS = (0.8, 0.95)
 RULES = ("fifo", "priority", "priority-lstf", "drr", "wfq", "edf", "lstf")
 LENGTH = {"warmup": 300, "slots": 1500}
-TRAINED_ON = {"scenario": "qos-backbone", "load": 0.9}
 
 Misses = list[float]
 """For each seed, the weighted miss rate in per cent."""
@@ -43,16 +44,22 @@ def best_rule(scenario: Scenario, router: str) -> str:
     return str(min(by_rule, key=lambda rule: fmean(row["miss_rate"] for row in by_rule[rule]))[0])
 
 
-def trained(folder: str, scheduler: str, router: str) -> str:
-    file = Path(folder) / scheduler
-    train(out=file, router=router, scheduler=scheduler, **TRAINED_ON)  # type: ignore[arg-type]
+def trained(folder: str, scheduler: str, router: str, scenario: Scenario | None = None) -> str:
+    """By default on qos-backbone at load 0.9."""
+    file = Path(folder) / f"{scheduler} {scenario.name if scenario else ''}.safetensors"
+    train(
+        scenario or load_scenario("qos-backbone", load=0.9),
+        file,
+        router=router,
+        scheduler=scheduler,
+    )
     return f"{scheduler}={file}"
 
 
 def report(
     lines: Iterator[tuple[str, dict[str, Misses]]], pairs: Sequence[tuple[str, str]]
 ) -> None:
-    """A table of misses, and the pairs' ratios: geometric means over its rows, paired by seed."""
+    """A table of misses, and two ratios for each pair of its columns."""
     found = dict(lines)
     columns = list(next(iter(found.values())))
     table(
@@ -60,11 +67,11 @@ def report(
         ([name, *(with_interval(row[each], 2) for each in columns)] for name, row in found.items()),
     )
     for ours, theirs in pairs:
-        ratios = [
-            [a / b for a, b in zip(row[ours], row[theirs], strict=True)] for row in found.values()
-        ]
-        by_seed = [geometric_mean(seed) for seed in zip(*ratios, strict=True)]
-        print(f"{ours} / {theirs}: {with_interval(by_seed, 2)}")
+        above, below = (np.array([row[each] for row in found.values()]) for each in (ours, theirs))
+        # A seed may have no miss at all, so the geometric mean is of the rows' means.
+        typical = geometric_mean(above.mean(axis=1) / below.mean(axis=1))
+        in_all = with_interval((above.sum(axis=0) / below.sum(axis=0)).tolist(), 2)
+        print(f"{ours} / {theirs}: {in_all} in all, paired by seed; geometric mean {typical:.2f}")
     print(flush=True)
 
 
@@ -91,25 +98,40 @@ def routers() -> None:
 
 
 def schedulers() -> None:
-    """On lp-split's fixed routes: the best rule, learners that were trained on geant, the limit."""
+    """On lp-split's fixed routes: the best rule, and learners trained on geant or there."""
 
     def lines(learned: dict[str, str]) -> Iterator[tuple[str, dict[str, Misses]]]:
         for scenario in scenarios():
             rule = best_rule(scenario, "lp-split")
             print(scenario.name, rule, flush=True)
-            rows = run([scenario], ["lp-split"], [rule], miss_limit=True)
-            row = {"best rule": [100 * each["miss_rate"] for each in rows]}
+            row = {"best rule": misses(scenario, "lp-split", rule)}
             row["untrained"] = misses(scenario, "lp-split", "ddqn-multi", settings={"rounds": 0})
             row |= {name: misses(scenario, "lp-split", each) for name, each in learned.items()}
-            row["limit"] = [100 * each["least_miss_rate"] for each in rows]
+            own = trained(folder, "ddqn-multi", "lp-split", scenario)
+            row["trained there"] = misses(scenario, "lp-split", own)
             yield scenario.name, row
 
     with tempfile.TemporaryDirectory() as folder:
         learned = {
             name: trained(folder, name, "lp-split") for name in ("ddqn-multi", "ddqn-single")
         }
-        report(lines(learned), [(name, "best rule") for name in ("untrained", *learned, "limit")])
+        report(
+            lines(learned),
+            [(name, "best rule") for name in ("untrained", *learned, "trained there")],
+        )
+
+
+def limit() -> None:
+    """priority-lstf on lp-split's routes beside the limit, in runs of 300 slots from empty."""
+
+    def line(scenario: Scenario) -> tuple[str, dict[str, Misses]]:
+        short = replace(scenario, warmup=0, slots=300)
+        rows = run([short], ["lp-split"], ["priority-lstf"], miss_limit=True)
+        keys = {"priority-lstf": "miss_rate", "limit": "least_miss_rate"}
+        return scenario.name, {name: [100 * row[key] for row in rows] for name, key in keys.items()}
+
+    report(map(line, scenarios()), [("limit", "priority-lstf")])
 
 
 if __name__ == "__main__":
-    main(routers, schedulers)
+    main(routers, schedulers, limit)
