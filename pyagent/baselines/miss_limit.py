@@ -27,7 +27,7 @@ from pyagent.sim.loop import run_episodes
 
 MAX_TASKS = 300_000  # in one episode
 MAX_VARIABLES = 2_000_000
-QUICK_VARIABLES = 200_000  # about ten seconds
+QUICK_VARIABLES = 200_000  # past this, short queues are left out
 
 
 class Hops(NamedTuple):
