@@ -167,7 +167,7 @@ CONTINUOUS = [
     ({"priorities": [0, 2]}, "names no queue"),
     ({"cells": [0], "weights": [1.0]}, "outside the table"),
     ({"cells": [0]}, "differ in length"),
-    ({"table": [0, 7, 1, 0]}, "no way to split"),
+    ({"table": [0, 7, 1, 0, 0]}, "no way to split"),
     ({"onward_ports": [0]}, "lacks a row"),
 ]
 

@@ -122,9 +122,9 @@ def test_classes_that_all_want_more_get_their_shares_even_as_late_tasks_are_drop
 
 
 @EVERYWHERE
-@pytest.mark.parametrize("rule", ["fifo", "lstf"])
-def test_a_task_that_can_no_longer_arrive_in_time_is_dropped_where_it_waits(rule, backend, timing):
-    arrivals = [{"slot": 0, "from": "A", "to": "C"}] * 5
+@pytest.mark.parametrize(("rule", "to"), [("fifo", "B"), ("lstf", "C")])
+def test_a_task_that_can_no_longer_arrive_in_time_is_dropped(rule, to, backend, timing):
+    arrivals = [{"slot": 0, "from": "A", "to": to}] * 5
     written = scenario(
         ["AB", "BC"], traffic={"classes": [{"name": "all", "slack": 2}], "arrivals": arrivals}
     )

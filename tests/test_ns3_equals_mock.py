@@ -121,7 +121,7 @@ def test_every_task_has_the_same_path_fate_and_latency(first):
         assert ns3_metrics.episodes == mock_metrics.episodes
         assert ns3_metrics.total("generated") == sum(journey.size for journey in ns3.values())
         fates |= {journey.fate for journey in ns3.values()}
-    assert fates == set(FATES) - {"link_loss"}
+    assert fates == set(FATES) - {"link_loss", "late"}
 
 
 @pytest.mark.parametrize("seed", range(6))

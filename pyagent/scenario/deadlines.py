@@ -80,7 +80,7 @@ def check_deadlines(scenario: Scenario) -> None:
     raise InputError(
         f"class {classes[found.class_[at]].name!r}: the deadline of {span(found.deadline[at])} is "
         f"below the least delay {pair}, {span(found.least_delay[at])}; raise it, or give a slack"
-        + ". In slotted timing each link takes a slot or more"
+        + ". Slotted timing counts whole slots, at least one a link"
         * (scenario.timing == "slotted")
     )
 
