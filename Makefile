@@ -61,7 +61,8 @@ endif
 test-sanitizers: setup
 	CXXFLAGS='-O1 -g -fsanitize=address,undefined -fno-sanitize-recover=all -D_GLIBCXX_ASSERTIONS' \
 	ASAN_OPTIONS=detect_leaks=0 $(BIN)/pytest -q -m ns3 -k 'not md1 and not stock and not closed_form' \
-		tests/test_model.py tests/test_ns3_equals_mock.py tests/test_continuous.py tests/test_bridge.py
+		tests/test_model.py tests/test_ns3_equals_mock.py tests/test_continuous.py tests/test_bridge.py \
+		tests/test_class_rules.py tests/test_streams.py
 
 bench: setup
 	$(PIP) --constraint constraints.txt --editable '.[bench]'
