@@ -75,11 +75,12 @@ def settled(scenario: Scenario) -> Scenario:
 
 
 def _needed(scenario: Scenario, least: Length) -> Length:
-    network, traffic = scenario.network, scenario.traffic
+    slotted = scenario.slotted()
+    network, traffic = scenario.network, slotted.traffic
     unchanging = replace(
-        scenario.slotted(),
+        slotted,
         traffic=replace(
-            scenario.slotted().traffic,
+            traffic,
             windows=None,
             arrivals=traffic.arrivals[:0],
             means=traffic.means.mean(0, keepdims=True),
