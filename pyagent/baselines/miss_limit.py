@@ -20,7 +20,7 @@ from pyagent.errors import InputError, RunError
 from pyagent.policy import Observation, Router
 from pyagent.policy.records import DELIVERED
 from pyagent.policy.routers import SimulatorRouter
-from pyagent.scenario.deadlines import classes_with_deadlines
+from pyagent.scenario.deadlines import classes_with_deadlines, miss_weights
 from pyagent.scenario.model import NEVER, Network, Scenario
 from pyagent.sim.backends import open_simulator
 from pyagent.sim.loop import run_episodes
@@ -55,8 +55,7 @@ def least_miss_rate(
     scenario: Scenario, router: Router, backend: str, seeds: Sequence[int]
 ) -> float | None:
     """Of these episodes, whose traffic is drawn again by the same simulator."""
-    weights = np.array([each.weight for each in scenario.traffic.classes])
-    weights *= classes_with_deadlines(scenario)
+    weights = miss_weights(scenario)
     missed = judged = 0.0
     for seed in seeds:
         tasks, visits = _unhindered_run(scenario, router, backend, seed)

@@ -61,6 +61,12 @@ def classes_with_deadlines(scenario: Scenario) -> Bools:
     return timed
 
 
+def miss_weights(scenario: Scenario) -> Floats:
+    """[class] what a miss counts for: the class's weight, or 0 if it has no deadline."""
+    weights = np.array([each.weight for each in scenario.traffic.classes])
+    return np.asarray(weights * classes_with_deadlines(scenario))
+
+
 def check_deadlines(scenario: Scenario) -> None:
     network, classes = scenario.network, scenario.traffic.classes
     if network.drop_late and not classes_with_deadlines(scenario).any():

@@ -5,7 +5,7 @@ import numpy as np
 from pyagent.arrays import Floats, Ints, Records
 from pyagent.jit import kernel
 from pyagent.policy.records import DELIVERED, record
-from pyagent.scenario.deadlines import classes_with_deadlines
+from pyagent.scenario.deadlines import miss_weights
 from pyagent.scenario.model import Scenario
 
 CLASS = record(
@@ -24,9 +24,7 @@ class ClassMetrics:
         self.counts = np.zeros((episodes, len(classes)), CLASS)
         self.histograms = np.zeros((len(classes), 0), np.int64)
         """[class, bin] delivered tasks by latency."""
-        self.weights = np.array([each.weight for each in classes]) * classes_with_deadlines(
-            scenario
-        )
+        self.weights = miss_weights(scenario)
         self._warmup, self._bins_per_slot = scenario.warmup, bins_per_slot
 
     def add(self, finished: Records, first_episode: int, bins: int) -> None:

@@ -16,7 +16,7 @@ from pyagent.learning.dqn import Dqn
 from pyagent.learning.replay import Transitions
 from pyagent.policy import Observation
 from pyagent.policy.records import FINISHED, NONE
-from pyagent.scenario.deadlines import classes_with_deadlines
+from pyagent.scenario.deadlines import miss_weights
 
 
 class DuelingDqn(Dqn):
@@ -51,8 +51,7 @@ class ClassTrainer(DdqnTrainer):
     def _remember(self, log: Log, finished: Records) -> None:
         scenario = self.scenario
         gap = math.ceil(scenario.transit.mean())
-        weights = np.array([each.weight for each in scenario.traffic.classes])
-        weights *= classes_with_deadlines(scenario)
+        weights = miss_weights(scenario)
         weights /= weights[weights > 0].mean()
         reward = miss_rewards(log, joined(self._arrived), finished, weights, self.network, gap)
         later = rewards.next_choices(log)
