@@ -26,7 +26,9 @@ SHARED_FILES = (
             "policy/records.py",
             "policy/ports.py",
             "policy/cost_tables.py",
+            "shelf.py",
             "sim/state.py",
+            "sim/kernel.py",
             "sim/queues.py",
             "sim/class_queues.py",
             "policy/schedulers.py",
@@ -41,6 +43,7 @@ SHARED_FILES = (
             "agents/ding/shared_network.py",
             "agents/graph_rl/history.py",
             "agents/graph_rl/prices.py",
+            "envs/features.py",
         )
     ),
     wire.HEADER,

@@ -18,6 +18,18 @@ DELIVERED, BUFFER_FULL, HOP_LIMIT, UNROUTED, LINK_DOWN, LATE = map(
 )
 
 
+class Fate(enum.IntEnum):
+    """How a task ended."""
+
+    DELIVERED = FATES.index("delivered")
+    BUFFER_FULL = FATES.index("buffer_full")
+    HOP_LIMIT = FATES.index("hop_limit")
+    NO_ROUTE = FATES.index("no_route")
+    LINK_DOWN = FATES.index("link_down")
+    LINK_LOSS = FATES.index("link_loss")
+    LATE = FATES.index("late")
+
+
 class Ask(enum.IntEnum):
     """When a port asks the scheduler which queue to serve."""
 

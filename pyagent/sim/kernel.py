@@ -7,7 +7,7 @@ class's, is its part of that list.
 
 from typing import Any
 
-from pyagent.arrays import Floats, Ints, Records
+from pyagent.arrays import Ints, Records
 from pyagent.jit import inline, kernel
 from pyagent.policy.ports import leads_on
 from pyagent.policy.records import (
@@ -24,7 +24,6 @@ from pyagent.policy.records import (
 )
 from pyagent.sim import class_queues
 from pyagent.sim.class_queues import queue_of
-from pyagent.sim.queues import append, note_slack
 from pyagent.sim.state import ClassState, State
 
 # Values of State.due for a task that is not on a link.
@@ -41,15 +40,26 @@ def advance(state: State, births: Records, until: int) -> None:
     clock = state.clock[0]
     while True:
         send(state)
-        clock.slot += 1
-        _change_links(state)
-        _drop_late(state, state.classes)
-        _arrive(state, births)
-        if clock.slot >= until or (clock.live == 0 and clock.slot + 1 >= clock.count_until):
+        begin_slot(state, births)
+        if clock.slot >= until or has_drained(clock):
             return
         _begin_sending(state)
         for index in range(clock.waiting):
             _enqueue(state, state.tasks[state.waiting[index].handle], OSPF)
+
+
+@inline
+def begin_slot(state: State, births: Records) -> None:
+    """The next slot's Arrive, once every port has sent what it can."""
+    state.clock[0].slot += 1
+    _change_links(state)
+    _drop_late(state, state.classes)
+    _arrive(state, births)
+
+
+@inline
+def has_drained(clock: Any) -> bool:
+    return bool(clock.live == 0 and clock.slot + 1 >= clock.count_until)
 
 
 @inline
@@ -108,32 +118,6 @@ def serve(state: State, inputs: Ints, asked: int) -> int:
 
 
 @kernel
-def describe_queues(state: State, least_delay: Ints, queues: Records) -> None:
-    """Fill zeroed `queues` [choice, input] for the contested ports."""
-    slot = state.clock[0].slot
-    for choice in range(len(queues)):
-        port = state.ports[state.contested[choice, 0], state.contested[choice, 1]]
-        handle, joined = port.first, 0
-        while handle != NONE:
-            task = state.tasks[handle]
-            least = least_delay[task.router, task.destination]
-            queue = queues[choice, queue_of(state.classes, task)]
-            _describe_slack(state.classes, queue, task, port, slot)
-            append(queue, task, task.size, slot, joined, least, port.capacity)
-            handle, joined = task.behind, joined + 1
-
-
-@inline
-def _describe_slack(
-    classes: ClassState | None, queue: Any, task: Any, port: Any, slot: int
-) -> None:
-    if classes is not None:
-        slack = class_queues.last_start(classes, task, port) - slot
-        time_left = slack + (port.room - task.size) / port.capacity
-        note_slack(queue, slack, time_left, task.size / port.capacity)
-
-
-@kernel
 def count_by_destination(state: State, held: Ints) -> None:
     """Add the packets in the port queues to `held` [net, router, destination]."""
     for net in range(state.ports.shape[0]):
@@ -146,27 +130,6 @@ def count_by_destination(state: State, held: Ints) -> None:
                 task = state.tasks[handle]
                 held[net, port.origin, task.destination] += task.unsent
                 handle = task.behind
-
-
-@kernel
-def best_inputs(queues: Records, scores: Floats, inputs: Ints) -> bool:
-    """Fill `inputs` with each port's best-scored queue that is not empty. False if one is NaN."""
-    for choice in range(len(queues)):
-        best = NONE
-        for index, queue in enumerate(queues[choice]):
-            score = scores[choice, index]
-            if queue.packets == 0:
-                continue
-            if score != score:
-                return False
-            if (
-                best == NONE
-                or score > scores[choice, best]
-                or (score == scores[choice, best] and queue.head < queues[choice, best].head)
-            ):
-                best = index
-        inputs[choice] = best
-    return True
 
 
 @inline

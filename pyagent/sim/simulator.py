@@ -143,5 +143,5 @@ class Simulator(ABC):
         return np.zeros((choices, self.scenario.queues_at_a_port), QUEUE)
 
     @cached_property
-    def _least_delay(self) -> Ints:
+    def least_delay(self) -> Ints:
         return paths.least_slots(self.network)

@@ -14,6 +14,7 @@ from pyagent.policy.routers import leaves_routing
 from pyagent.policy.schedulers import is_asked
 from pyagent.sim import kernel
 from pyagent.sim.failures import batch_link_changes
+from pyagent.sim.queues import best_inputs, describe_contested
 from pyagent.sim.simulator import UNFINISHED, Ending, Simulator
 from pyagent.sim.state import BIRTH, empty_class_state, empty_state, with_room
 
@@ -24,7 +25,7 @@ def best_queues(queues: Records, answer: object) -> Ints:
     """[choice] from a scheduler's scores."""
     scores = np.ascontiguousarray(checked(answer, queues.shape, "scheduler"), float)
     best = np.empty(len(scores), np.int32)
-    if not kernel.best_inputs(queues, scores, best):
+    if not best_inputs(queues, scores, best):
         raise RunError("the scheduler returned NaN for a queue")
     return best
 
@@ -41,7 +42,7 @@ class SlottedSimulator(Simulator):
         classes = None
         if scenario.traffic.classes:
             rule = int(scheduler.discipline)
-            classes = empty_class_state(scenario, len(seeds), rule, self._least_delay)
+            classes = empty_class_state(scenario, len(seeds), rule, self.least_delay)
             self.state = self.state._replace(classes=classes)
         self._clock = self.state.clock[0]
         self._clock["count_from"] = scenario.warmup
@@ -51,7 +52,7 @@ class SlottedSimulator(Simulator):
             self._expect_convergence(slot, net)
         self._runs_by_itself = leaves_routing(router)
         self._asked = int(scheduler.asked)
-        self._births = NO_BIRTHS
+        self.births = NO_BIRTHS
         self._start_episodes(seeds)
         self._after_arrive()
 
@@ -66,10 +67,10 @@ class SlottedSimulator(Simulator):
     def route(self, answer: object) -> None:
         """Give each of `observation.tasks` its next hop."""
         tasks = self.observation.tasks
-        self._next_hops = whole_numbers(answer, len(tasks))
+        self.next_hops = whole_numbers(answer, len(tasks))
         self._was_scheduled = False
-        if (bad := kernel.route(self.state, self._next_hops)) != NONE:
-            raise RunError(describe_bad_hop(self.network, self.observation, self._next_hops, bad))
+        if (bad := kernel.route(self.state, self.next_hops)) != NONE:
+            raise RunError(describe_bad_hop(self.network, self.observation, self.next_hops, bad))
 
     def schedule(self, scheduler: Scheduler) -> None:
         choices = self.choices()
@@ -88,15 +89,23 @@ class SlottedSimulator(Simulator):
         count = kernel.serve(self.state, inputs, self._asked)
         return self._choices(count) if count else None
 
+    def note_decisions(self, next_hops: Ints, was_scheduled: bool) -> None:
+        """In place of `route` and `serve`, where the caller's kernel has taken those steps."""
+        self.next_hops, self._was_scheduled = next_hops, was_scheduled
+
     def advance(self, unattended: bool = False) -> None:
         """Go to the next slot or, if `unattended`, many slots on under OSPF."""
-        until = self.observation.slot + 1
-        if unattended:
-            until = self.scenario.traffic_slots + self.scenario.drain
-            if self._convergences_due:
-                until = min(until, self._convergences_due[0][0])
-        self._run_until(until)
+        self._run_until(self._next_event() if unattended else int(self._clock["slot"]) + 1)
         self._after_arrive()
+
+    def first_attended_slot(self) -> int:
+        """A caller's kernel may advance `state` with `births` to any slot before this one."""
+        return 0
+
+    def _next_event(self) -> int:
+        """The slot in which OSPF next reconverges, or else that in which the run is cut."""
+        end = self.scenario.traffic_slots + self.scenario.drain
+        return min(end, self._convergences_due[0][0]) if self._convergences_due else end
 
     def ending(self) -> Ending:
         tasks = self.state.tasks[self.state.live[: self._clock["live"]]]
@@ -116,7 +125,7 @@ class SlottedSimulator(Simulator):
     def _choices(self, count: int) -> Choices:
         """Describe the first `count` contested ports."""
         queues = self._empty_queues(count)
-        kernel.describe_queues(self.state, self._least_delay, queues)
+        describe_contested(self.state, self.least_delay, queues)
         net, port = self.state.contested[:count].T.copy()
         return Choices(self.observation, net, port, queues)
 
@@ -133,7 +142,7 @@ class SlottedSimulator(Simulator):
 
     def _expect(self, births: Records) -> None:
         self.state = with_room(self.state, len(births))
-        self._births = births
+        self.births = births
         self._clock["next_birth"] = 0
 
     def _after_arrive(self) -> None:

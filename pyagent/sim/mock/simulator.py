@@ -33,6 +33,9 @@ class Mock(SlottedSimulator):
         self.max_networks = max(1, min(1024, BATCH_CELLS // (network.ports * network.routers)))
         self._sources = Sources(scenario)
 
+    def first_attended_slot(self) -> int:
+        return min(self._drawn_until, self._next_event())
+
     def _start_episodes(self, seeds: Sequence[int]) -> None:
         if len(self.state.ospf):
             self.state.ospf[:] = self._intact_ospf
@@ -47,7 +50,7 @@ class Mock(SlottedSimulator):
             else:
                 births, self._drawn_until = NO_BIRTHS, NEVER
             self._expect(births)
-        kernel.advance(self.state, self._births, min(slot, self._drawn_until - 1))
+        kernel.advance(self.state, self.births, min(slot, self._drawn_until - 1))
 
     def _update_ospf(self, net: int) -> None:
         self.state.ospf[net] = paths.ospf_ports(self.network, self._converged_up[net])
@@ -61,7 +64,7 @@ class TcpStandIn(Mock):
     """For training: all of the flows' traffic is transfers, which stop when the traffic does."""
 
     def _start_episodes(self, seeds: Sequence[int]) -> None:
-        self._transfers = Transfers(self.scenario, self._least_delay, seeds)
+        self._transfers = Transfers(self.scenario, self.least_delay, seeds)
         super()._start_episodes(seeds)
 
     def route(self, answer: object) -> None:
@@ -72,7 +75,7 @@ class TcpStandIn(Mock):
         slot = int(self._clock["slot"]) + 1
         is_sending = slot < self.scenario.traffic_slots
         self._expect(self._transfers.births(slot) if is_sending else NO_BIRTHS)
-        kernel.advance(self.state, self._births, slot)
+        kernel.advance(self.state, self.births, slot)
 
     def ending(self) -> Ending:
         return super().ending()._replace(transfers=self._transfers.records())

@@ -93,7 +93,7 @@ class Continuous(Simulator):
             raise self.connection.failure("asked for a port that cannot be")
         own, slot = self._ports[0, port[0]], self.observation.slot
         slot_bytes = own["capacity"] * self.network.packet_bytes
-        if not describe_choice(rows, slot, own, self._least_delay, slot_bytes, queues[0]):
+        if not describe_choice(rows, slot, own, self.least_delay, slot_bytes, queues[0]):
             raise self.connection.failure("reported a queued packet that cannot be")
         return best_queues(queues, scheduler.score(Choices(self.observation, _FIRST, port, queues)))
 
@@ -104,7 +104,7 @@ class Continuous(Simulator):
         if not len(ports):
             return np.empty(0, np.int32)
         observation, queues = self.observation, self._empty_queues(len(ports))
-        _describe(queued, choice_of, observation.slot, self._ports[0], self._least_delay, queues)
+        _describe(queued, choice_of, observation.slot, self._ports[0], self.least_delay, queues)
         choices = Choices(observation, np.zeros_like(ports), ports, queues)
         scores = checked(scheduler.score(choices), queues.shape, "scheduler")
         choice, input_ = np.nonzero(queues["packets"])

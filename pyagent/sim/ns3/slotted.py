@@ -38,7 +38,7 @@ class SlottedRunner(SlottedSimulator):
         classes = self.state.classes
         is_ranked = classes is not None and classes.discipline >= Discipline.PRIORITIES
         slot = min(slot, now + (1 if is_ranked else self._stride))
-        action = {"next_hops": self._next_hops}
+        action = {"next_hops": self.next_hops}
         if is_ranked:
             kernel.send(self.state)
         if is_ranked or self._was_scheduled:
