@@ -8,6 +8,7 @@ from typing import Any, Literal
 from pyagent.experiment import comparison, runner
 from pyagent.experiment.comparison import Policies
 from pyagent.experiment.job import Options
+from pyagent.experiment.policy_names import Named
 from pyagent.experiment.results import Row
 from pyagent.experiment.sources import as_scenario
 from pyagent.experiment.stored import load_results as _load_results
@@ -41,7 +42,7 @@ def compare(
 ) -> list[Row]:
     """One row for each load, router, scheduler and seed, as `pandas.DataFrame` takes them.
 
-    A policy is a name, as in the command, or a class. `changes` are `load_scenario`'s keywords.
+    A policy is a name, a class or a Variant. `changes` are `load_scenario`'s keywords.
     """
     loads = load if isinstance(load, Sequence) else [load]
     scenarios = [as_scenario(scenario, load=each, **changes) for each in loads]
@@ -56,8 +57,8 @@ def train(
     scenario: Scenario | ScenarioSource,
     out: str | os.PathLike[str],
     *,
-    router: str | None = None,
-    scheduler: str | None = None,
+    router: "Named | None" = None,
+    scheduler: "Named | None" = None,
     learner: Literal["router", "scheduler"] | None = None,
     turns: int | None = None,
     backend: Backend = "mock",

@@ -143,5 +143,5 @@ def test_a_partner_is_tuned(use, tmp_path):
 
 
 def test_two_classes_of_one_name_are_refused():
-    with pytest.raises(pyagent.InputError, match="2 classes are named Mine"):
+    with pytest.raises(pyagent.InputError, match="2 policies are named Mine"):
         compare(TRIANGLE, [type("Mine", (parent,), {}) for parent in (Ospf, QueueAware)])

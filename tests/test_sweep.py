@@ -24,7 +24,8 @@ backend = "{backend}"
 def grid(tmp_path):
     def write(backend="mock"):
         (tmp_path / "ring.csv").write_text("from,to\nA,B\nB,C\nC,D\nD,A\n")
-        (tmp_path / "mine.py").write_bytes((ROOT / "examples/own_router.py").read_bytes())
+        (tmp_path / "mine.py").write_text("from neighbour import LeastLoaded\n")
+        (tmp_path / "neighbour.py").write_bytes((ROOT / "examples/own_router.py").read_bytes())
         (tmp_path / "grid.toml").write_text(GRID.format(backend=backend))
         return tmp_path / "grid.toml"
 
@@ -38,7 +39,7 @@ def test_a_sweep_runs_only_what_is_missing_or_changed(grid, tmp_path):
     next((tmp_path / "grid-results/runs").iterdir()).unlink()
     assert "1 of 16 runs" in pyagent_command("sweep", file).stderr
     (tmp_path / "ring.csv").write_text("from,to\nA,B\nB,C\nC,D\nD,A\nA,C\n")
-    with (tmp_path / "mine.py").open("a") as source:
+    with (tmp_path / "neighbour.py").open("a") as source:
         source.write("# changed\n")
     assert "12 of 16 runs" in pyagent_command("sweep", file).stderr
     assert "ring.csv at load 0.9" in (tmp_path / "grid-results/report.html").read_text()

@@ -11,7 +11,11 @@ def compare(
     scenario: opt.ScenarioName,
     arguments: opt.Arguments = None,
     routers: Annotated[
-        str | None, Option(help="NAME, NAME=CHECKPOINT or FILE.py:CLASS, with commas between.")
+        str | None,
+        Option(
+            help="NAME or FILE.py:CLASS, with commas between. Each may go on with (KEY=VALUE), "
+            "=WEIGHTS and ' as LABEL'."
+        ),
     ] = None,
     schedulers: Annotated[str | None, Option(help="As --routers.")] = None,
     backend: opt.Backend = "ns3",

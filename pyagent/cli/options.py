@@ -6,6 +6,7 @@ from typing import Annotated, Literal
 from typer import Argument, Option
 
 from pyagent.errors import InputError
+from pyagent.experiment.policy_names import split
 
 _SCENARIO = "Changes to the scenario"
 _FILES = "Units of a file's plain numbers"
@@ -110,7 +111,7 @@ Workers = Annotated[int | None, Option(min=1, help="Processes; by default one fo
 
 
 def listed(text: str | None) -> list[str]:
-    return [part.strip() for part in (text or "").split(",") if part.strip()]
+    return split(text or "")
 
 
 def numbers(text: str | None, option: str) -> list[float]:

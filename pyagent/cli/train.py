@@ -108,13 +108,16 @@ def _train(
     )
 
 
-def settings(policy: Annotated[str, Argument(help="A learner's name, such as domt.")]) -> None:
+def settings(
+    policy: Annotated[str, Argument(help="A learner: domt, say, or FILE.py:CLASS.")],
+) -> None:
     """List what --set can change for a learner, with each recipe's values."""
     from pyagent.experiment.registry import SCHEDULERS, Spec
-    from pyagent.policy import Router, Scheduler
+    from pyagent.policy import Policy, Router, Scheduler
     from pyagent.policy.base import Configurable
 
-    kind = Spec.parse(policy, Scheduler if policy in SCHEDULERS else Router).kind()
+    roles = dict.fromkeys(SCHEDULERS, Scheduler)
+    kind = Spec.parse(policy, Policy if ".py:" in policy else roles.get(policy, Router)).kind()
     if not issubclass(kind, Configurable):
         raise InputError(f"{policy} learns nothing, so it has no settings")
     recipes = kind.recipes

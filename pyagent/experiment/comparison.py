@@ -11,6 +11,7 @@ from pyagent import limits
 from pyagent.errors import InputError, unknown
 from pyagent.experiment.job import Job, Options
 from pyagent.experiment.pilot import settled
+from pyagent.experiment.policy_names import Named, split
 from pyagent.experiment.registry import Spec
 from pyagent.experiment.results import Result
 from pyagent.experiment.scripts import for_seeds
@@ -27,7 +28,7 @@ DEFAULT_ROUTERS = ("ospf", "ecmp", "ospf-te", "queue-aware", "graph-rl")
 DEFAULT_SEEDS = 5
 FIRST_SOUND_BBR = 42  # ns-3.42
 
-Policies = Sequence[str | type[Policy]]
+Policies = Sequence[Named]
 
 
 def plan(
@@ -104,17 +105,21 @@ def _policies(
 
 
 def _specs(written: Policies, role: type[Policy], folder: Path) -> tuple[Spec, ...]:
-    listed = written.split(",") if isinstance(written, str) else written
-    specs = list(dict.fromkeys(Spec.parse(each, role, folder) for each in listed))
+    listed = split(written) if isinstance(written, str) else written
+    unique = dict.fromkeys(each.strip() if isinstance(each, str) else each for each in listed)
+    parsed = [Spec.parse(each, role, folder) for each in unique]
+    # A file of weights is part of a label only where it is needed to tell two rows apart.
+    names = Counter(spec.name for spec in parsed)
+    specs = tuple(
+        spec
+        if spec.code or spec.arguments or spec.variant.label or names[spec.name] > 1
+        else replace(spec, label=spec.name)
+        for spec in parsed
+    )
     for label, count in Counter(spec.label for spec in specs).items():
         if count > 1:
-            raise InputError(f"{count} classes are named {label}, so their rows would be merged")
-    # A checkpoint's file is part of a label only where it is needed to tell two rows apart.
-    names = [spec.name for spec in specs]
-    return tuple(
-        spec if spec.is_users_file or names.count(spec.name) > 1 else replace(spec, label=spec.name)
-        for spec in specs
-    )
+            raise InputError(f"{count} policies are named {label}, so their rows would be merged")
+    return specs
 
 
 def _check(

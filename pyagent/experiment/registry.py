@@ -3,16 +3,17 @@
 import copy
 import hashlib
 import importlib
-import sys
-import types
+import inspect
+import tempfile
 from collections.abc import Mapping
-from dataclasses import dataclass
-from functools import cached_property
+from dataclasses import dataclass, replace
+from functools import cached_property, partial
 from pathlib import Path
 from typing import Any
 
 from pyagent.errors import InputError, unknown
-from pyagent.files import read_bytes
+from pyagent.experiment.policy_names import Named, Variant, as_variant
+from pyagent.experiment.user_code import UserCode
 from pyagent.learning import checkpoint
 from pyagent.learning.checkpoint import Checkpoint
 from pyagent.learning.learner import Learner
@@ -57,46 +58,58 @@ SCHEDULERS = {
 }
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Spec:
-    """A policy as the user names it: `NAME`, `NAME=CHECKPOINT`, `FILE.py:CLASS`, or a class."""
+    """A policy as the user names it, with the files that it needs. A worker needs no others."""
 
     label: str
     name: str
     role: type[Policy]
-    file: Path | None = None
-    content: bytes = b""
-    """The file's, so that a worker needs no access to it."""
-    is_users_file: bool = False
-    """Whether the file is Python source, and not a checkpoint."""
-    given: type[Policy] | None = None
+    variant: Variant
+    code: UserCode | None = None
+    weights_file: Path | None = None
+    weights: bytes = b""
 
     @classmethod
-    def parse(
-        cls, written: str | type[Policy], role: type[Policy], folder: Path = Path()
-    ) -> "Spec":
-        if not isinstance(written, str):
-            return cls(written.__name__, written.__name__, role, given=written)
-        label = written.strip()
-        if ".py:" in label:
-            path, _, name = label.rpartition(":")
-            return cls(label, name, role, folder / path, read_bytes(folder / path), True)
-        name, loads, path = label.partition("=")
-        known = _known(role)
-        if name not in known:
-            raise InputError(f"{unknown(role.__name__.lower(), name, known)}, or FILE.py:CLASS")
-        if loads:
-            return cls(label, name, role, folder / path, checkpoint.read_bytes(folder / path))
-        return cls(label, name, role)
+    def parse(cls, written: "Named | Spec", role: type[Policy], folder: Path = Path()) -> "Spec":
+        if isinstance(written, Spec):
+            return written
+        variant = as_variant(written, folder)
+        policy, code = variant.policy, None
+        if not isinstance(policy, str):
+            name = policy.__name__
+        elif ".py:" in policy:
+            path, _, name = policy.rpartition(":")
+            code = UserCode.read(folder / path)
+        elif (name := policy) not in _known(role):
+            known = unknown(role.__name__.lower(), name, _known(role))
+            raise InputError(f"{known}, or FILE.py:CLASS")
+        spec = cls(variant.label or str(variant), name, role, variant, code)
+        if not variant.weights:
+            return spec
+        file = folder / variant.weights
+        return replace(spec, weights_file=file, weights=checkpoint.read_bytes(file))
+
+    @property
+    def given(self) -> type[Policy] | None:
+        """The class, if it was passed from Python."""
+        return None if isinstance(policy := self.variant.policy, str) else policy
+
+    @property
+    def arguments(self) -> dict[str, Any]:
+        return self.variant.arguments
 
     @cached_property
     def digest(self) -> str:
-        return hashlib.sha256(self.content).hexdigest()
+        # Without a label of its own, the label says which policy this is, and with what.
+        named = str(self.variant).encode() if self.variant.label else b""
+        code = self.code.content() if self.code else b""
+        return hashlib.sha256(code + self.weights + named).hexdigest()
 
     def kind(self) -> type[Any]:
         found: Any = self.given
-        if self.file and self.is_users_file:
-            found = getattr(_import_source(self.file, self.content), self.name, None)
+        if self.code:
+            found = getattr(self.code.module(), self.name, None)
         elif found is None:
             module, _, name = _known(self.role)[self.name].partition(":")
             found = getattr(importlib.import_module(f"pyagent.{module}"), name)
@@ -105,29 +118,27 @@ class Spec:
         return found
 
     def checkpoint(self) -> Checkpoint | None:
-        kind = self.kind()
-        if self.file and not self.is_users_file:
-            if not issubclass(kind, Learner):
-                raise InputError(
-                    f"{self.label}: {self.name} learns nothing, so it has no checkpoint"
-                )
-            return checkpoint.parse(self.file, self.content)
-        return checkpoint.read(kind.shipped) if issubclass(kind, Learner) and kind.shipped else None
+        """A learner's: the one that was named, or else the one that is shipped."""
+        if not issubclass(kind := self.kind(), Learner):
+            return None
+        if self.weights_file:
+            return checkpoint.parse(self.weights_file, self.weights)
+        return checkpoint.read(kind.shipped) if kind.shipped else None
 
     def needs_training(self) -> bool:
-        return issubclass(kind := self.kind(), Learner) and not (
-            kind.shipped or (self.file and not self.is_users_file)
-        )
+        return issubclass(kind := self.kind(), Learner) and not (kind.shipped or self.weights_file)
 
     def is_shipped_untrained(self, settings: Mapping[str, Any]) -> bool:
         """With rounds=0 a learner is at its untrained start, even if weights are shipped for it."""
-        is_shipped = issubclass(kind := self.kind(), Learner) and kind.shipped and not self.file
-        return bool(is_shipped) and self.recipe("fast", settings).rounds == 0
+        is_shipped = issubclass(kind := self.kind(), Learner) and kind.shipped
+        return (
+            bool(is_shipped and not self.weights_file) and not self.recipe("fast", settings).rounds
+        )
 
     def recipe(
         self, name: str, settings: Mapping[str, Any], scenario: Scenario | None = None
     ) -> Any:
-        """The named recipe, with those of the settings that it has."""
+        """The named recipe, with those of the settings that it has, and then its arguments."""
         recipes: Mapping[str, Settings] = (
             self.kind().recipes_for(scenario) if scenario else self.kind().recipes
         )
@@ -135,25 +146,52 @@ class Spec:
             raise InputError(unknown("recipe", name, ("fast", "paper")))
         recipe = recipes.get(name, recipes["fast"])
         fields = type(recipe).model_fields
-        return recipe.changed({key: value for key, value in settings.items() if key in fields})
+        own = {key: value for key, value in settings.items() if key in fields}
+        return recipe.changed(own | self.arguments)
 
     def make(
         self, scenario: Scenario, recipe: str = "fast", settings: Mapping[str, Any] | None = None
     ) -> Any:
-        """The policy: loaded if it has a checkpoint, and otherwise untrained."""
+        """The policy: loaded if it has weights, and otherwise untrained."""
         kind = self.kind()
-        if self.given or self.is_users_file:
+        if self.given or self.code:
             # Whatever it writes to its network reaches neither the simulator nor another policy.
             scenario = copy.deepcopy(scenario)
         try:
             kind.check(scenario)
-            if (saved := self.checkpoint()) and not self.is_shipped_untrained(settings or {}):
-                return checkpoint.load(saved, self.name, kind, scenario)
-            if issubclass(kind, Configurable):
-                return kind(scenario, self.recipe(recipe, settings or {}, scenario))
-            return kind(scenario)
+            policy = self._construct(kind, scenario, recipe, settings or {})
+            if self.weights_file and not isinstance(policy, Learner):
+                self._load_weights(policy, self.weights_file)
         except InputError as error:
             raise InputError(f"{self.name}: {error}") from None
+        policy.remake = partial(self.make, recipe=recipe, settings=settings)
+        return policy
+
+    def _construct(
+        self, kind: type[Any], scenario: Scenario, recipe: str, settings: Mapping[str, Any]
+    ) -> Any:
+        if (saved := self.checkpoint()) and not self.is_shipped_untrained(settings):
+            if self.arguments:
+                raise InputError("its weights are trained already, so it takes no arguments")
+            return checkpoint.load(saved, self.name, kind, scenario)
+        if issubclass(kind, Configurable):
+            return kind(scenario, self.recipe(recipe, settings, scenario))
+        try:
+            inspect.signature(kind).bind(scenario, **self.arguments)
+        except TypeError as error:
+            raise InputError(f"its arguments do not fit: {error}") from None
+        return kind(scenario, **self.arguments)
+
+    def _load_weights(self, policy: Policy, file: Path) -> None:
+        with tempfile.TemporaryDirectory(prefix="pyagent-") as folder:
+            own = Path(folder, file.name)
+            own.write_bytes(self.weights)
+            try:
+                policy.load_weights(own)
+            except InputError:
+                raise
+            except Exception as error:
+                raise InputError(f"{file}: {type(error).__name__}: {error}") from error
 
     def ready(self, scenario: Scenario) -> Any:
         """The policy, made and tuned, as the partner of one that learns."""
@@ -168,16 +206,3 @@ def default_policy(role: type[Policy]) -> Spec:
 
 def _known(role: type[Policy]) -> dict[str, str]:
     return ROUTERS if role is Router else SCHEDULERS
-
-
-def _import_source(path: Path, source: bytes) -> object:
-    name = f"pyagent_user_{hashlib.sha256(source).hexdigest()[:16]}"
-    if name not in sys.modules:
-        module = sys.modules[name] = types.ModuleType(name)
-        module.__file__ = str(path)
-        try:
-            exec(compile(source, path, "exec"), module.__dict__)
-        except Exception as error:
-            del sys.modules[name]
-            raise InputError(f"{path}: {type(error).__name__}: {error}") from error
-    return sys.modules[name]

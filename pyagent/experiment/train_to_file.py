@@ -9,6 +9,7 @@ from typing import Any, Literal
 from pyagent.agents.graph_rl.pretraining import GENERATIONS, Pretraining
 from pyagent.agents.graph_rl.router import GraphRl
 from pyagent.errors import InputError
+from pyagent.experiment.policy_names import Named
 from pyagent.experiment.registry import Spec, default_policy
 from pyagent.experiment.workers import core_count, local_workers
 from pyagent.files import exclusive
@@ -25,8 +26,8 @@ log = logging.getLogger(__name__)
 
 def plan_training(
     scenario: Scenario,
-    router: str | None,
-    scheduler: str | None,
+    router: "Named | Spec | None",
+    scheduler: "Named | Spec | None",
     seed: int = 1,
     backend: str = "mock",
     recipe: str = "fast",
@@ -49,7 +50,7 @@ def plan_training(
     saved, wanted = trainee.checkpoint(), trainee.recipe(recipe, {}, scenario)
     if saved:
         wanted = kind.recipe_to_continue(checkpoint.recipe_of(saved, kind), wanted)
-    learner = kind(scenario, wanted.changed(settings or {}))
+    learner = kind(scenario, wanted.changed({**(settings or {}), **trainee.arguments}))
     if not learner.recipe.rounds:
         raise InputError(
             "rounds=0 trains nothing; use it with `compare`, to see the untrained start"

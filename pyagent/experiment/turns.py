@@ -5,6 +5,7 @@ from pathlib import Path
 from typing import Any, Literal
 
 from pyagent.errors import InputError, unknown
+from pyagent.experiment.policy_names import Named, Variant
 from pyagent.experiment.registry import Spec
 from pyagent.experiment.train_to_file import plan_training
 from pyagent.files import write_atomically
@@ -20,8 +21,8 @@ ROLES: dict[Role, type[Policy]] = {"scheduler": Scheduler, "router": Router}
 
 def trainings_in_turn(
     scenario: Scenario,
-    router: str | None,
-    scheduler: str | None,
+    router: "Named | None",
+    scheduler: "Named | None",
     turns: int,
     out: Path,
     seed: int,
@@ -36,25 +37,27 @@ def trainings_in_turn(
     """
     if not (router and scheduler and turns >= 1):
         raise InputError("to train in turns, name a router and a scheduler, and at least one turn")
-    latest: dict[Role, str] = {"router": router, "scheduler": scheduler}
-    specs = {role: Spec.parse(latest[role], kind) for role, kind in ROLES.items()}
-    own = _own_settings(specs, recipe, settings)
+    latest: dict[Role, Spec] = {
+        "router": Spec.parse(router, Router),
+        "scheduler": Spec.parse(scheduler, Scheduler),
+    }
+    own = _own_settings(latest, recipe, settings)
     # A router that has no weights yet learns first, under FIFO.
-    order: list[Role] = list(ROLES)[:: -1 if specs["router"].needs_training() else 1]
+    order: list[Role] = list(ROLES)[:: -1 if latest["router"].needs_training() else 1]
     for turn in range(turns):
         for role in order:
             file = out / f"{role}-{turn + 1}.safetensors"
             if not (resume and file.exists()):
-                is_ready = (
-                    role == "scheduler"
-                    or not Spec.parse(latest["scheduler"], Scheduler).needs_training()
-                )
+                is_ready = role == "scheduler" or not latest["scheduler"].needs_training()
                 pair = latest["router"], latest["scheduler"] if is_ready else None
                 yield (
                     plan_training(scenario, *pair, seed + turn, backend, recipe, own[role], role),
                     file,
                 )
-            latest[role] = f"{specs[role].name}={file}"
+            own[role] |= latest[role].arguments
+            latest[role] = Spec.parse(
+                Variant(latest[role].variant.policy, weights=file), ROLES[role]
+            )
     for role in ROLES:
         write_atomically(
             out / f"{role}.safetensors", read_bytes(out / f"{role}-{turns}.safetensors")

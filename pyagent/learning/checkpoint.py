@@ -104,4 +104,4 @@ def adopt(saved: Checkpoint, learner: Learner) -> None:
     weights = saved.arrays["weights"]
     if weights.shape != learner.weights.shape or not np.isfinite(weights).all():
         raise InputError(f"{saved.path}: its weights are not finite, or do not fit its settings")
-    learner.weights[...] = weights
+    learner.set_weights(weights)

@@ -1,8 +1,10 @@
 """What routers and schedulers share."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
+from pathlib import Path
 from typing import Any, ClassVar
 
+from pyagent.errors import InputError
 from pyagent.policy.observation import Observation
 from pyagent.policy.settings import Settings
 from pyagent.scenario.model import Scenario
@@ -12,6 +14,8 @@ class Policy:
     actions_taken = 0
     """Counted by a policy whose invalid actions are replaced, and not refused."""
     actions_replaced = 0
+    remake: "Callable[[Scenario], Policy]"
+    """Makes it again as it was named, for another scenario. Whatever made it sets this."""
 
     @classmethod
     def check(cls, scenario: Scenario) -> None:
@@ -20,6 +24,10 @@ class Policy:
     def __init__(self, scenario: Scenario) -> None:
         self.scenario = scenario
         self.network = scenario.network
+
+    def load_weights(self, path: Path) -> None:
+        """Read the file that follows `=` in the policy's name. It is gone after this call."""
+        raise InputError("it learns nothing and has no load_weights method, so it takes no weights")
 
     def tune(self) -> None:
         """Do any slow preparation, such as fitting to the traffic matrix. It counts as training."""
