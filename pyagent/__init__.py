@@ -6,7 +6,11 @@ from typing import TYPE_CHECKING, Any
 if TYPE_CHECKING:
     from pyagent.api import compare, load_results, train
     from pyagent.errors import InputError, RunError
+    from pyagent.experiment.policy_names import Variant
     from pyagent.experiment.sources import load_scenario
+    from pyagent.learning.learner import Round
+    from pyagent.learning.recipe import Recipe
+    from pyagent.learning.torch_learner import TorchLearner
     from pyagent.policy import (
         Choices,
         ClassCosts,
@@ -18,7 +22,7 @@ if TYPE_CHECKING:
         Table,
         TableRouter,
     )
-    from pyagent.policy.records import NO_ROUTE, OSPF
+    from pyagent.policy.records import NO_ROUTE, OSPF, Fate
     from pyagent.scenario.model import Scenario
 
 __all__ = [
@@ -27,8 +31,11 @@ __all__ = [
     "Choices",
     "ClassCosts",
     "CostTable",
+    "Fate",
     "InputError",
     "Observation",
+    "Recipe",
+    "Round",
     "Router",
     "RunError",
     "Scenario",
@@ -36,12 +43,24 @@ __all__ = [
     "Split",
     "Table",
     "TableRouter",
+    "TorchLearner",
+    "Variant",
     "compare",
     "load_results",
     "load_scenario",
     "train",
 ]
-_HOMES = ("errors", "policy", "policy.records", "scenario.model", "experiment.sources", "api")
+_HOMES = (
+    "errors",
+    "policy",
+    "policy.records",
+    "scenario.model",
+    "experiment.policy_names",
+    "experiment.sources",
+    "learning.learner",
+    "api",
+    "learning.torch_learner",
+)
 
 
 def __getattr__(name: str) -> Any:

@@ -67,7 +67,7 @@ def ends(journeys):
 
 
 def without_times(rows):
-    return [{k: v for k, v in row.items() if not k.endswith("_seconds")} for row in rows]
+    return [{k: v for k, v in row.items() if not k.endswith("seconds")} for row in rows]
 
 
 def pyagent_command(*words, **options):

@@ -35,6 +35,8 @@ class Round(NamedTuple):
     """All of a round's chance must come from `seeds` and `random`."""
 
     number: int
+    scenario: Scenario
+    """That of the training episodes."""
     play: Play
     seeds: Callable[[int], list[int]]
     """This many episodes' seeds."""
@@ -46,8 +48,8 @@ class Trainer(ABC):
     """Made in training so far."""
 
     @abstractmethod
-    def train_round(self, round_: Round) -> Metrics:
-        """Improve the learner's weights."""
+    def train_round(self, round_: Round) -> Metrics | None:
+        """Improve the learner's weights. Returns what it met in training, if it played."""
 
     def state(self) -> dict[str, Array]:
         """What it carries from one round to the next, besides the weights."""
@@ -74,6 +76,9 @@ class Learner(Configurable):
 
     def initialise(self, random: np.random.Generator) -> None:
         """Set the weights that training starts from."""
+
+    def set_weights(self, weights: Floats) -> None:
+        self.weights[...] = weights
 
     def trainer(self, scenario: Scenario) -> Trainer:
         """`scenario` is that of the training episodes."""

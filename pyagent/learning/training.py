@@ -14,7 +14,6 @@ from pyagent.errors import InputError
 from pyagent.learning import checkpoint
 from pyagent.learning.learner import Learner, Round, miss_rate
 from pyagent.policy import Observation, Policy, Router, Scheduler
-from pyagent.policy.base import Configurable
 from pyagent.scenario import paths
 from pyagent.scenario.model import Scenario
 from pyagent.sim.backends import open_simulator
@@ -77,6 +76,7 @@ class Training:
                 online = self.trainer.train_round(
                     Round(
                         round_,
+                        self.scenario,
                         partial(self._play, simulator),
                         partial(seeds.training, self._seed, round_),
                         np.random.default_rng([self._seed, round_ + 1]),
@@ -90,7 +90,7 @@ class Training:
                     next_snapshot = saved + max(SNAPSHOT_SECONDS, 10 * (saved - now))
                 if progress:
                     progress((round_ + 1) / recipe.rounds)
-        self.learner.weights[...] = self._best
+        self.learner.set_weights(self._best)
         return self.curve
 
     def save(self, path: Path) -> None:
@@ -161,14 +161,10 @@ class Training:
             self.kept = figures
         return figures
 
-    def _record(self, online: Metrics, validation: dict[str, float], seconds: float) -> None:
+    def _record(self, online: Metrics | None, validation: dict[str, float], seconds: float) -> None:
         self.curve.append(
-            {
-                "round": len(self.curve) + 1,
-                "decisions": self.trainer.decisions,
-                "seconds": seconds,
-                "training_congestion": online.congestion_probability,
-            }
+            {"round": len(self.curve) + 1, "decisions": self.trainer.decisions, "seconds": seconds}
+            | ({"training_congestion": online.congestion_probability} if online else {})
             | validation
             | self.trainer.figures()
         )
@@ -178,12 +174,9 @@ def _in_stand_in(partner: Policy, stand_in: Scenario) -> Policy:
     """A policy counts in its own scenario's slots, so shorter ones need another like it."""
     if partner.network.slot_seconds == stand_in.network.slot_seconds:
         return partner
-    if not isinstance(partner, Configurable):
-        twin = type(partner)(stand_in)
-    else:
-        twin = type(partner)(stand_in, partner.recipe)
+    twin = partner.remake(stand_in)
     if isinstance(partner, Learner) and isinstance(twin, Learner):
-        twin.weights[...] = partner.weights
+        twin.set_weights(partner.weights)
     twin.tune()
     return twin
 
