@@ -1,168 +1,245 @@
 """Environments of single decisions: next hops, queues to serve, or both."""
 
-from collections import deque
-from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
 from gymnasium import spaces
 
-from pyagent.arrays import Array, Floats, copied, joined
-from pyagent.envs import decisions
-from pyagent.envs.core import Core, View, box_like
-from pyagent.envs.decisions import Decision, Observe, Outcome, Reward, SlotContext
+from pyagent.arrays import Array, Bools, Floats, Ints, Records
+from pyagent.envs import play
+from pyagent.envs.core import Core, Partner, View, box_like
+from pyagent.envs.decisions import (
+    Decision,
+    Decisions,
+    Observe,
+    ObserveBatch,
+    Outcome,
+    Outcomes,
+    Reward,
+    RewardBatch,
+)
+from pyagent.envs.features import LARGEST_FEATURE, Layout
+from pyagent.envs.play import Episode, Roles
+from pyagent.envs.player import Player
+from pyagent.envs.scenarios import Sources
 from pyagent.errors import InputError
-from pyagent.policy import Choices, Router, Scheduler
-from pyagent.policy.records import FINISHED
-from pyagent.policy.schedulers import is_asked
-from pyagent.scenario.load import ScenarioSource
+from pyagent.experiment.policy_names import Named
+from pyagent.policy import Router, Scheduler
+from pyagent.policy.answers import checked
+from pyagent.policy.records import NONE, QUEUE, TASK
+from pyagent.policy.routers import leaves_routing
 from pyagent.scenario.model import Scenario
+from pyagent.shelf import Shelf
 from pyagent.sim.slotted import SlottedSimulator
+
+_NO_ACTIONS = np.empty(0, np.int64)
 
 
 class DecisionCore(Core):
     """The agent routes if `router` is None, and schedules if `scheduler` is.
 
-    The simulator goes on when every agent's decisions are made. Until then, an agent with none left
-    is idle: it sees zeros, only action 0 is valid, and its action is ignored.
+    With `by_router`, each router is an agent. The slot goes on when all have made their decisions.
+    Until then, an agent with none left is idle: it sees zeros, and its action is ignored.
     """
 
-    simulator: SlottedSimulator
+    simulators: dict[int, SlottedSimulator]  # type: ignore[assignment]
+    observation_space: spaces.Box
 
     def __init__(
         self,
-        scenario: Scenario | ScenarioSource = "ding9",
+        scenario: Sources = "ding9",
         backend: str = "mock",
         *,
-        router: str | type[Router] | None,
-        scheduler: str | type[Scheduler] | None,
+        router: "Named | None",
+        scheduler: "Named | None",
         networks: int = 1,
         by_router: bool = False,
+        keeps_finished: bool = False,
         observation: Observe | None = None,
         reward: Reward | None = None,
+        batch_observation: ObserveBatch | None = None,
+        batch_reward: RewardBatch | None = None,
+        render_mode: str | None = None,
         **changes: Any,
     ) -> None:
-        super().__init__(scenario, backend, networks, changes)
-        if self.scenario.timing != "slotted":
-            self.simulator.close()
+        if (observation and batch_observation) or (reward and batch_reward):
+            raise InputError("give an observation or a reward in one form, single or batched")
+        super().__init__(scenario, backend, networks, render_mode, changes)
+        known, sizes = self.scenarios.known, self.sizes
+        for each in known:
+            self._check(each)
+        self._observe, self._reward = observation, reward
+        self._observe_batch, self._reward_batch = batch_observation, batch_reward
+        self._is_watched = bool(keeps_finished or observation or reward)
+        self._is_customised = any((observation, reward, batch_observation, batch_reward))
+        self._router = Partner(router, Router, known) if router else None
+        self._scheduler = Partner(scheduler, Scheduler, known) if scheduler else None
+        routing = play.BY_AGENT
+        if self._router:
+            routing = play.BY_SIMULATOR if leaves_routing(self._router.sample) else play.BY_PARTNER
+        routes, schedules = not router, not scheduler
+        self._roles = Roles(routing, schedules, sizes.routing_features * routes)
+
+        self.progress = np.zeros(networks, play.PROGRESS)
+        self.agents = np.zeros((networks, sizes.routers if by_router else 1), play.AGENT)
+        self.players: dict[int, Player] = {}
+        self.finished: list[Records] = []
+        """[net] the tasks that finished in the last step, with `keeps_finished`."""
+        self._layouts = {each: Layout.of(each, sizes) for each in known}
+        self._episodes: Shelf[Episode] | None = None
+        self._phases, self._slots = self.progress["phase"], self.progress["slot"]
+        self._waiting = np.empty(networks, np.int64)
+        actions = max(sizes.degree * routes, sizes.queues * schedules)
+        width = self._roles.scheduling_offset + sizes.scheduling_features * schedules
+        self._shapes = (self.agents.size, width), (self.agents.size, actions)
+        self.action_space = spaces.Discrete(actions)
+        self.observation_space = spaces.Box(0, LARGEST_FEATURE, (width,), np.float32)
+        try:
+            self._try_out()
+        finally:
+            self.close()
+
+    def look(self) -> View:
+        self._require_episodes()
+        self.progress["is_shown"] = False
+        view = self._play(_NO_ACTIONS, self._waiting)
+        return self._with_own_observations(view) if self._is_customised else view
+
+    def step(self, actions: Any) -> View:
+        self._require_episodes()
+        actions = np.asarray(actions)
+        if actions.size != self.agents.size or actions.dtype.kind not in "iufb":
+            raise InputError(
+                f"expected {self.agents.size} actions, each a whole number, but got "
+                f"{actions.dtype} of shape {actions.shape}"
+            )
+        view = self._play(actions.astype(np.int64).ravel(), self._waiting)
+        if self._is_watched:
+            self.finished = [self.players[net].take_finished() for net in range(self.networks)]
+        if not self._is_customised:
+            return view
+        return self._with_own_observations(view._replace(rewards=self._own_rewards(view.rewards)))
+
+    def over(self) -> Bools:
+        return np.asarray(self._phases == play.OVER)
+
+    def slot(self, net: int) -> int:
+        return int(self._slots.item(net))
+
+    def ports_and_routers(self, net: int) -> tuple[Records, Records]:
+        state = self.simulators[net].state
+        return state.ports[0], state.routers[0]
+
+    def _check(self, scenario: Scenario) -> None:
+        if scenario.timing != "slotted":
             raise InputError(
                 "single decisions need slotted timing; LinkWeights-v0 has both timings"
             )
-        self._routes, self._schedules = router is None, scheduler is None
-        self._router = self.partner(router, Router) if router else Router(self.scenario)
-        self._scheduler = (
-            self.partner(scheduler, Scheduler) if scheduler else Scheduler(self.scenario)
-        )
-        self._context = SlotContext(self.scenario)
-        self._by_router = by_router
-        self.agents = self.scenario.network.routers if by_router else networks
-        self._actions = max(
-            self._context.degree * self._routes, self._context.queues * self._schedules
-        )
-        self._weights = np.array([each.weight for each in self.scenario.traffic.classes] or [1.0])
-        self.action_space = spaces.Discrete(self._actions)
-        usual = decisions.scheduling_observation if router else decisions.routing_observation
-        self.observe = observation or (
-            usual if router or scheduler else decisions.joint_observation
-        )
-        self._reward = reward or decisions.default_reward
-        self.observation_space = box_like(
-            self._sample(), None if observation else decisions.LARGEST_FEATURE
-        )
-
-    def begin(self, episodes: Sequence[int]) -> None:
-        self.simulator.reset(episodes, self._router, self._scheduler)
-        self._pending: list[deque[tuple[int, Decision]]] = [deque() for _ in range(self.agents)]
-        self._finished = [copied(self.simulator.observation.finished)]
-        self._play_on(self._begin_slot())
-
-    def current(self, agent: int) -> Decision | None:
-        return self._pending[agent][0][1] if self._pending[agent] else None
-
-    def view(self) -> View:
-        observations = np.zeros((self.agents, *self.observation_space.shape), np.float32)
-        masks = np.zeros((self.agents, self._actions), bool)
-        for agent in range(self.agents):
-            if decision := self.current(agent):
-                observations[agent], masks[agent] = (
-                    self.observe(decision),
-                    decision.mask(self._actions),
-                )
-        masks[:, 0] |= ~masks.any(axis=1)
-        return View(observations, masks)
-
-    def act(self, actions: Array) -> Floats:
-        made: list[tuple[Decision | None, int, bool, float]] = []
-        for pending, given in zip(self._pending, actions, strict=True):
-            if not pending:
-                made.append((None, 0, True, 0.0))
-                continue
-            at, decision = pending.popleft()
-            action, valid = decision.resolve(int(given))
-            made.append((decision, action, valid, decisions.immediate_cost(decision, action)))
-            if decision.queues is None:
-                self._answer[at] = decision.commit_route(action)
-            else:
-                self._answer[at, action] = 1
-        if not (any(self._pending) or self.simulator.over):
-            self._play_on(self._submit())
-        finished = joined([np.empty(0, FINISHED), *self._finished])
-        self._finished = []
-        self.outcomes = [
-            Outcome(
-                *each,
-                finished if self._by_router else finished[finished["net"] == agent],
-                self._weights,
+        if scenario.network.rounded != self.scenarios.known[0].network.rounded:
+            raise InputError(
+                "scenario: some carry whole packets a slot and some, as a script's twin, do not; "
+                "use one kind in an environment"
             )
-            for agent, each in enumerate(made)
-        ]
-        return np.array([self._reward(outcome) for outcome in self.outcomes], float)
 
-    def _play_on(self, slot_is_done: bool) -> None:
-        while slot_is_done:
-            self.simulator.advance()
-            self._finished.append(copied(self.simulator.observation.finished))
-            slot_is_done = self._begin_slot()
+    def _prepare(self, net: int, scenario: Scenario) -> None:
+        self._check(scenario)
+        is_shared = self.networks > 1
+        partners = (
+            self._router.make(scenario, is_shared) if self._router else Router(scenario),
+            self._scheduler.make(scenario, is_shared) if self._scheduler else Scheduler(scenario),
+        )
+        layout = self._layouts.get(scenario) or Layout.of(scenario, self.sizes)
+        rows = self.progress[net : net + 1], self.agents[net]
+        self.players[net] = Player(scenario, layout, self._roles, partners, *rows, self._is_watched)
 
-    def _begin_slot(self) -> bool:
-        """Like the methods that it leads to: true if the slot needs no more of the agent."""
-        if self.simulator.over:
-            return False
-        observation = self.simulator.observation
-        self._context.begin_slot(observation)
-        self._choices: Choices | None = None
-        if not self._routes:
-            self._answer = self._router.route(observation)
-            return self._submit()
-        self._answer = np.zeros(len(observation.tasks), np.int32)
-        for at, task in enumerate(copied(observation.tasks)):
-            self._ask(at, Decision(self._context, int(task["net"]), int(task["router"]), task))
-        return not any(self._pending) and self._submit()
+    def _begin(self, net: int, seed: int) -> None:
+        player = self.players[net]
+        player.begin(self.simulators[net], seed)
+        self._episodes = self._episodes or Shelf(player.episode, self.networks)
+        self._episodes[net] = player.episode
 
-    def _submit(self) -> bool:
-        simulator = self.simulator
-        if self._choices:
-            self._choices = simulator.serve(self._choices, self._answer)
-        else:
-            simulator.route(self._answer)
-            if self._schedules:
-                self._choices = simulator.choices()
-            elif is_asked(self._scheduler):
-                simulator.schedule(self._scheduler)
-        if choices := self._choices:
-            self._answer = np.zeros(choices.queues.shape)
-            for at, decision in enumerate(decisions.of_choices(self._context, choices)):
-                self._ask(at, decision)
-        return not choices
+    def _play(self, actions: Array, waiting: Ints) -> View:
+        """Of as many networks as `waiting` has room for."""
+        episodes: Any = self._episodes
+        observations, masks = self._shapes
+        view = np.zeros(observations, np.float32), np.zeros(masks, np.int8), np.zeros(masks[0])
+        while count := play.step(episodes, actions, *view, waiting):
+            actions = _NO_ACTIONS
+            for net in waiting[:count].tolist():
+                player = self.players[net]
+                player.attend()
+                if player.episode is not episodes[net]:
+                    episodes[net] = player.episode
+        return View(*view)
 
-    def _ask(self, at: int, decision: Decision) -> None:
-        self._pending[decision.router if self._by_router else decision.net].append((at, decision))
+    def _with_own_observations(self, view: View) -> View:
+        if self._observe or self._reward:
+            self._asked = [
+                self.players[net].decision(agent) for net, agent in np.ndindex(self.agents.shape)
+            ]
+        if self._observe_batch or self._reward_batch:
+            self._batch = self._gather(view)
+        shape = (self.agents.size, *self.observation_space.shape)
+        if self._observe_batch:
+            own = checked(self._observe_batch(self._batch), shape, "batch_observation function")
+            return view._replace(observations=own.astype(np.float32))
+        if not self._observe:
+            return view
+        own = np.zeros(shape, np.float32)
+        for row, decision in enumerate(self._asked):
+            if decision:
+                own[row] = self._observe(decision)
+        return view._replace(observations=own)
 
-    def _sample(self) -> Array:
-        """An observation, to take the space's shape from."""
+    def _own_rewards(self, default: Floats) -> Floats:
+        agents, per_network = self.agents.ravel(), self.agents.shape[1]
+        progress = self.progress.repeat(per_network)
+        rewards = default
+        if self._reward_batch:
+            totals = (progress[name] for name in ("delivered", "dropped", "latency", "misses"))
+            taken = agents["action"].copy(), agents["valid"] != 0, agents["cost"].copy()
+            outcomes = Outcomes(default, self._batch, *taken, *totals)
+            rewards = checked(self._reward_batch(outcomes), default.shape, "batch_reward function")
+        elif self._reward:
+            for row, (action, valid, cost) in enumerate(
+                agents[["action", "valid", "cost"]].tolist()
+            ):
+                if progress[row]["has_acted"]:
+                    net = row // per_network
+                    ends = self.finished[net], self.players[net].class_weights
+                    outcome = Outcome(self._asked[row], action, bool(valid), cost, *ends)
+                    rewards[row] = self._reward(outcome)
+        return np.where(progress["has_acted"], rewards, 0.0)
+
+    def _gather(self, view: View) -> Decisions:
+        episodes: Any = self._episodes
+        shape, agents = self.agents.shape, self.agents.ravel()
+        tasks = np.zeros(shape, TASK)
+        ports = np.zeros((*shape, self.sizes.degree), episodes[0].around.ports.dtype)
+        queues = np.zeros((*shape, self.sizes.queues), QUEUE)
+        play.gather(episodes, tasks, ports, queues)
+        return Decisions(
+            view.observations,
+            np.asarray(view.masks, bool),
+            self.progress["slot"].repeat(shape[1]),
+            agents["router"].copy(),
+            agents["port"].copy(),
+            tasks.ravel(),
+            ports.reshape(len(agents), -1),
+            queues.reshape(len(agents), -1),
+        )
+
+    def _try_out(self) -> None:
+        """See that there is something to decide, and take the shape of a user's observation."""
         for seed in range(20):
-            self.begin([seed] * self.networks)
-            if decision := next(filter(None, map(self.current, range(self.agents))), None):
-                return self.observe(decision)
-        self.simulator.close()
-        raise InputError(f"{self.scenario.name}: the agent would have nothing to decide in it")
+            self.reset(0, np.random.default_rng(seed))
+            view = self._play(_NO_ACTIONS, self._waiting[:1])
+            busy = np.flatnonzero(self.agents[0]["decision"] != NONE)
+            first: Decision | None = self.players[0].decision(busy[0]) if len(busy) else None
+            if first and self._observe:
+                self.observation_space = box_like(self._observe(first))
+            if first and self._observe_batch:
+                self.observation_space = box_like(self._observe_batch(self._gather(view))[0])
+            if first:
+                return
+        raise InputError(f"{self.scenario(0).name}: the agent would have nothing to decide in it")

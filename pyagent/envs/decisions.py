@@ -1,42 +1,39 @@
-"""One decision as an environment presents it, with the default observations and reward."""
+"""Decisions and their outcomes, as a user's own observation and reward functions see them."""
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from pyagent.arrays import Array, Bools, Floats, Records
-from pyagent.policy import Choices, Observation
-from pyagent.policy.records import DELIVERED, NO_ROUTE
-from pyagent.scenario import paths
+from pyagent.arrays import Array, Bools, Floats, Ints, Records
+from pyagent.envs import features
+from pyagent.envs.features import Layout, Surroundings
+from pyagent.policy import Observation
 from pyagent.scenario.model import Scenario
-
-DROP_PENALTY = 10.0
-INVALID_PENALTY = 1.0
-LARGEST_FEATURE = 10.0
-ROUTE_FEATURES, QUEUE_FEATURES = 4, 5  # for each action
 
 
 class SlotContext:
-    """A slot's routing decisions so far, which the next ones should take into account."""
+    """A slot, with the routing decisions so far, which the next ones should take into account."""
 
-    def __init__(self, scenario: Scenario) -> None:
-        self.network = network = scenario.network
-        self.transit = scenario.transit
-        self.distance = paths.distances(network, self.transit)
-        """[router, destination] slots through an empty network."""
-        self.degree = int(network.degree.max())
-        self.queues = scenario.queues_at_a_port
-        self.classes = len(scenario.traffic.classes)
+    observation: Observation
 
-    def begin_slot(self, observation: Observation, projects: bool = True) -> None:
-        """Without `projects`, decisions are not counted towards later ones: they only probe."""
-        self.observation, self.projects = observation, projects
-        self.routed = np.zeros(observation.ports.shape)
+    def __init__(self, scenario: Scenario, layout: Layout) -> None:
+        self.network, self.layout = scenario.network, layout
+        self.transit, self.distance = layout.transit, layout.distance
+        self.degree = layout.sizes.degree
+        self.clear(1)
+
+    def clear(self, networks: int) -> None:
+        self.routed = np.zeros((networks, self.network.ports))
         """[net, port] packets given to it in this slot."""
-        self.coming = np.zeros(observation.routers.shape)
+        self.coming = np.zeros((networks, self.network.routers))
         """[net, router] packets sent its way in this slot, and not to be delivered there."""
+
+    def surroundings(self, net: int) -> Surroundings:
+        ports, routers = self.observation.ports[net], self.observation.known_routers[net]
+        return Surroundings(self.layout, ports, routers, self.routed[net], self.coming[net])
 
 
 @dataclass(frozen=True)
@@ -64,43 +61,29 @@ class Decision:
         return network.router_ports[self.router, : network.degree[self.router]]
 
     def mask(self, actions: int) -> Bools:
-        mask = np.zeros(actions, bool)
-        if self.queues is not None:
-            mask[: len(self.queues)] = self.queues["packets"] > 0
-        else:
-            ports = self.context.observation.ports[self.net, self.ports]
-            leads_on = (ports["to_host"] == 0) | (ports["target"] == self.task["destination"])
-            mask[: len(ports)] = leads_on & (ports["up"] != 0)
+        valid, mask = self.default[1][:actions], np.zeros(actions, bool)
+        mask[: len(valid)] = valid
         return mask
 
     def delays(self) -> tuple[Floats, Floats]:
         """[own port] the slots that it adds to the task's shortest path, and the wait there."""
-        context, ports, destination = self.context, self.ports, self.task["destination"]
-        beyond = context.distance[context.network.target[ports], destination]
-        ahead = (
-            context.observation.ports["backlog"][self.net, ports] + context.routed[self.net, ports]
-        )
-        detour = context.transit[ports] + beyond - context.distance[self.router, destination]
-        return detour, ahead / context.network.capacity[ports]
+        around = self.context.surroundings(self.net)
+        pairs = [features.delays(around, self.task, action) for action in range(len(self.ports))]
+        detours, waits = np.transpose(pairs)
+        return detours, waits
 
-    def resolve(self, action: int) -> tuple[int, bool]:
-        """The action to take, and whether it is the one given: an invalid one is replaced."""
-        mask = self.mask(max(self.context.degree, self.context.queues))
-        if 0 <= action < len(mask) and mask[action]:
-            return action, True
-        costs = self.delays()[0] if self.queues is None else self.queues["joined"]
-        return int(np.where(mask[: len(costs)], costs, np.inf).argmin()), False
-
-    def commit_route(self, action: int) -> int:
-        """Note the choice in the context, and return the next hop."""
-        context, port = self.context, self.ports[action]
-        hop = int(context.network.target[port])
-        if not context.observation.ports["up"][self.net, port]:
-            return NO_ROUTE
-        if context.projects:
-            context.routed[self.net, port] += self.task["size"]
-            context.coming[self.net, hop] += self.task["size"] * (hop != self.task["destination"])
-        return hop
+    @cached_property
+    def default(self) -> tuple[Floats, Bools]:
+        """The default observation of Routing-v0 or Scheduling-v0, and the valid actions."""
+        context, sizes = self.context, self.context.layout.sizes
+        if self.port is None or self.queues is None:
+            seen, mask = np.zeros(sizes.routing_features, np.float32), np.zeros(sizes.degree, bool)
+            features.describe_route(context.surroundings(self.net), self.task, seen, mask)
+            return seen, mask
+        seen, mask = np.zeros(sizes.scheduling_features, np.float32), np.zeros(sizes.queues, bool)
+        capacity = float(context.network.capacity[self.port])
+        features.describe_choice(sizes, self.port, capacity, self.queues, seen, mask)
+        return seen, mask
 
 
 class Outcome(NamedTuple):
@@ -121,88 +104,43 @@ class Outcome(NamedTuple):
     """[class]"""
 
 
+class Decisions(NamedTuple):
+    """Every agent's decision. Each array has a row for each agent, of zeros where it has none."""
+
+    default: Floats
+    """The default observation."""
+    mask: Bools
+    slot: Ints
+    router: Ints
+    """-1 where the agent is idle."""
+    port: Ints
+    """The one that is to pick a queue, or -1."""
+    task: Records
+    """TASK: the one that needs a next hop."""
+    ports: Records
+    """[agent, action] PORT: the router's own."""
+    queues: Records
+    """[agent, queue] QUEUE"""
+
+
+class Outcomes(NamedTuple):
+    """Every agent's outcome. The last four are of its network's tasks that finished in the step."""
+
+    default: Floats
+    """The default reward."""
+    decisions: Decisions
+    action: Ints
+    valid: Bools
+    cost: Floats
+    delivered: Floats
+    dropped: Floats
+    latency: Floats
+    """The sum over the delivered."""
+    misses: Floats
+    """Dropped or late, each counted by its class's weight."""
+
+
 Observe = Callable[[Decision], Array]
 Reward = Callable[[Outcome], float]
-
-
-def of_choices(context: SlotContext, choices: Choices) -> list[Decision]:
-    places = zip(choices.net.tolist(), choices.port.tolist(), choices.queues, strict=True)
-    return [
-        Decision(context, net, int(context.network.origin[port]), None, port, queues)
-        for net, port, queues in places
-    ]
-
-
-def immediate_cost(decision: Decision, action: int) -> float:
-    if decision.queues is None:
-        return float(sum(each[action] for each in decision.delays()))
-    if decision.context.classes:
-        return 0.0
-    return float(decision.queues["estimate"].max() - decision.queues["estimate"][action])
-
-
-def default_reward(outcome: Outcome) -> float:
-    finished = outcome.finished
-    missed = (finished["fate"] != DELIVERED) | (finished["latency"] > finished["deadline"])
-    misses = outcome.weights[finished["class"][missed]].sum()
-    return float(-outcome.cost - INVALID_PENALTY * (not outcome.valid) - DROP_PENALTY * misses)
-
-
-def routing_observation(decision: Decision) -> Floats:
-    """For each action: valid, detour, wait, and the next router's fill with this task.
-
-    Then the router and the destination, one-hot. With classes, then the task's class, one-hot, and
-    its slack. All zeros for a scheduling decision.
-    """
-    context, task = decision.context, decision.task
-    routers = context.network.routers
-    by_action, places = np.zeros((context.degree, ROUTE_FEATURES)), np.zeros((2, routers))
-    urgency = np.zeros(context.classes and context.classes + 1)
-    if task is not None and context.classes:
-        urgency[task["class"]], urgency[-1] = 1, task["slack"]
-    if task is not None:
-        beyond = context.network.target[decision.ports]
-        known = context.observation.known_routers[decision.net, beyond]
-        fill = (known["used"] + context.coming[decision.net, beyond] + task["size"]) / known[
-            "buffer"
-        ]
-        columns = (
-            decision.mask(len(beyond)),
-            *decision.delays(),
-            fill * (beyond != task["destination"]),
-        )
-        by_action[: len(beyond)] = np.transpose(columns)
-        places[0, decision.router] = places[1, task["destination"]] = 1
-    return _features(by_action, places, urgency)
-
-
-def scheduling_observation(decision: Decision) -> Floats:
-    """For each input: valid, slots of backlog, the largest estimate / 10, how far that is below
-    the port's largest, and the head's age / 10. Then the port, one-hot.
-
-    With classes, those are for each class, and each one's slack, spare and pressing follow.
-    All zeros for a routing decision.
-    """
-    context, queues = decision.context, decision.queues
-    by_action, place = (np.zeros((context.queues, QUEUE_FEATURES)), np.zeros(context.network.ports))
-    urgency = np.zeros((context.classes, 3))
-    if queues is not None and context.classes:
-        urgency[:] = np.transpose((queues["slack"], queues["spare"], queues["pressing"]))
-    if queues is not None:
-        held, estimate = queues["packets"] > 0, queues["estimate"]
-        backlog = queues["packets"] / context.network.capacity[decision.port]
-        by_action[:] = np.transpose(
-            (held, backlog, estimate / 10, held * (estimate.max() - estimate), queues["age"] / 10)
-        )
-        place[decision.port] = 1
-    return _features(by_action, place, urgency)
-
-
-def joint_observation(decision: Decision) -> Floats:
-    return np.concatenate([routing_observation(decision), scheduling_observation(decision)])
-
-
-def _features(*parts: Floats) -> Floats:
-    return (
-        np.concatenate([part.ravel() for part in parts]).clip(0, LARGEST_FEATURE).astype(np.float32)
-    )
+ObserveBatch = Callable[[Decisions], Array]
+RewardBatch = Callable[[Outcomes], Array]

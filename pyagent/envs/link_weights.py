@@ -1,105 +1,145 @@
 """Environments of link weights: once a slot the agent sets them, and tasks take shortest paths."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 from gymnasium import spaces
 
-from pyagent.arrays import Array, Floats
-from pyagent.baselines.link_costs import downhill_weights
-from pyagent.baselines.shortest import distance_table, find_distances
-from pyagent.envs.core import Core, View, box_like
-from pyagent.envs.decisions import DROP_PENALTY, LARGEST_FEATURE
-from pyagent.errors import RunError
-from pyagent.policy import Observation, Scheduler, Table, TableRouter
-from pyagent.policy.answers import checked
-from pyagent.policy.cost_tables import FAR
+from pyagent.arrays import Array, Bools, Records
+from pyagent.envs.core import Core, Partner, View, box_like
+from pyagent.envs.features import DROP_PENALTY
+from pyagent.envs.scenarios import Sources
+from pyagent.envs.slot_features import GraphFeatures, flat_features, flat_space, graph_space
+from pyagent.envs.weighted import SMOOTHING, Weighted
+from pyagent.errors import InputError
+from pyagent.experiment.policy_names import Named
+from pyagent.jit import kernel
+from pyagent.policy import Observation, Scheduler
 from pyagent.policy.records import DELIVERED
-from pyagent.scenario.load import ScenarioSource
 from pyagent.scenario.model import Scenario
 
-DOUBLINGS = 3  # of a link's OSPF cost, at an action of 1
-
 ObserveSlot = Callable[[Observation, int], Array]
-"""From the batch's observation and a network's place in it."""
+"""From an observation and a network's place in it."""
 SlotReward = Callable[[Observation, int], float]
-
-
-class Weighted(TableRouter):
-    """Shortest paths on OSPF's costs times 2 ** (3 x action), split evenly where they tie."""
-
-    def reset(self, seeds: Sequence[int]) -> None:
-        super().reset(seeds)
-        self.actions: Array = np.zeros((len(seeds), self.network.ports))
-
-    def tables(self, observation: Observation) -> Table:
-        return Table(self._weights(observation))
-
-    def table(self, observation: Observation) -> Table:
-        return Table(self._weights(observation)[0])
-
-    def _weights(self, observation: Observation) -> Floats:
-        network = self.network
-        actions = checked(self.actions, observation.ports.shape, "agent")
-        if np.isnan(actions).any():
-            raise RunError("the agent returned NaN for a link's weight")
-        costs = network.cost * 2.0 ** (DOUBLINGS * actions.clip(-1, 1))
-        costs = np.where(observation.known_ports["up"], costs, FAR).astype(np.float32)
-        weights = np.empty((len(costs), network.ports, network.routers), np.float32)
-        distance = distance_table(network)
-        for own, table in zip(costs, weights, strict=True):
-            find_distances(network.router_ports, network.target, own, distance)
-            downhill_weights(network.router_ports, network.target, own, distance, 1e-4, table)
-        return weights
-
-
-def slot_observation(observation: Observation, net: int) -> Floats:
-    """Each port's use, slots of backlog and state; then each router's fill and drops / buffer."""
-    ports, routers = observation.known_ports[net], observation.known_routers[net]
-    parts = [ports[name] / ports["capacity"] for name in ("sent", "backlog")] + [ports["up"]]
-    parts += [routers[name] / routers["buffer"] for name in ("used", "dropped")]
-    return np.concatenate(parts).clip(0, LARGEST_FEATURE).astype(np.float32)
 
 
 def slot_reward(observation: Observation, net: int) -> float:
     """Minus the packets held and 10 for each one dropped, as a share of all buffer space."""
-    routers, finished = observation.routers[net], observation.finished
-    dropped = finished["size"][(finished["net"] == net) & (finished["fate"] != DELIVERED)].sum()
-    return -float((routers["used"].sum() + DROP_PENALTY * dropped) / routers["buffer"].sum())
+    return _slot_reward(observation.routers, observation.finished, net)
+
+
+@kernel
+def _slot_reward(routers: Records, finished: Records, net: int) -> float:
+    cost = space = 0.0
+    for router in routers[net]:
+        cost, space = cost + router.used, space + router.buffer
+    for task in finished:
+        cost += DROP_PENALTY * task.size * (task.net == net and task.fate != DELIVERED)
+    return -cost / space
+
+
+@dataclass
+class _Network:
+    router: Weighted
+    scheduler: Scheduler
+    graph: GraphFeatures | None = None
+    is_shown: bool = False
 
 
 class LinkWeightsCore(Core):
+    """Among networks of several sizes, a smaller one ignores the end of an action."""
+
     def __init__(
         self,
-        scenario: Scenario | ScenarioSource = "ding9",
+        scenario: Sources = "ding9",
         backend: str | None = None,
         *,
-        scheduler: str | type[Scheduler] = "native",
+        scheduler: Named = "native",
         networks: int = 1,
+        graph: bool = False,
+        smoothing: float = SMOOTHING,
         observation: ObserveSlot | None = None,
         reward: SlotReward | None = None,
+        render_mode: str | None = None,
         **changes: Any,
     ) -> None:
-        super().__init__(scenario, backend, networks, changes)
-        self._router, self._scheduler = Weighted(self.scenario), self.partner(scheduler, Scheduler)
-        self._observe, self._reward = observation or slot_observation, reward or slot_reward
-        self.action_space = spaces.Box(-1, 1, (self.scenario.network.ports,), np.float32)
-        self.begin([0] * networks)
-        sample = self.view().observations[0]
-        self.observation_space = box_like(sample, None if observation else LARGEST_FEATURE)
+        if graph and observation:
+            raise InputError("give graph=True or an observation function, but not both")
+        if not smoothing >= 1:
+            raise InputError(f"smoothing: must be at least 1 slot, but is {smoothing}")
+        self._smoothing = smoothing
+        super().__init__(scenario, backend, networks, render_mode, changes)
+        self._scheduler = Partner(scheduler, Scheduler, self.scenarios.known)
+        self._has_graphs, self._observe, self._reward = graph, observation, reward or slot_reward
+        self._networks: dict[int, _Network] = {}
+        self.action_space = spaces.Box(-1, 1, (self.sizes.ports,), np.float32)
+        self.observation_space = graph_space() if graph else flat_space(self.sizes)
+        if observation:
+            try:
+                self.reset(0, np.random.default_rng(0))
+                self.observation_space = box_like(self._show(0))
+            finally:
+                self.close()
 
-    def begin(self, episodes: Sequence[int]) -> None:
-        self.simulator.reset(episodes, self._router, self._scheduler)
+    def look(self) -> View:
+        self._require_episodes()
+        return self._view([self._show(net) for net in range(self.networks)], [0.0] * self.networks)
 
-    def view(self) -> View:
-        seen = [self._observe(self.simulator.observation, net) for net in range(self.networks)]
-        return View(np.array(seen, np.float32), None)
+    def step(self, actions: Any) -> View:
+        self._require_episodes()
+        if len(actions) != self.networks:
+            raise InputError(f"expected {self.networks} actions, but got {len(actions)}")
+        seen, rewards = [], []
+        for net, action in enumerate(actions):
+            own, simulator = self._networks[net], self.simulators[net]
+            if own.is_shown and not simulator.over:
+                own.router.take(self._for_ports(action, simulator.network.ports), self.slot(net))
+                simulator.step(own.router, own.scheduler)
+            rewards.append(self._reward(simulator.observation, 0) if own.is_shown else 0.0)
+            seen.append(self._show(net))
+        return self._view(seen, rewards)
 
-    def act(self, actions: Array) -> Floats:
-        self._router.actions = actions
-        if not self.simulator.over:
-            self.simulator.step(self._router, self._scheduler)
-        return np.array(
-            [self._reward(self.simulator.observation, net) for net in range(self.networks)]
-        )
+    def over(self) -> Bools:
+        return np.array([self.simulators[net].over for net in range(self.networks)])
+
+    def slot(self, net: int) -> int:
+        return self.simulators[net].observation.slot
+
+    def ports_and_routers(self, net: int) -> tuple[Records, Records]:
+        observation = self.simulators[net].observation
+        return observation.ports[0], observation.routers[0]
+
+    def _for_ports(self, action: Any, ports: int) -> Array:
+        action = np.asarray(action)
+        if action.shape not in ((ports,), (self.sizes.ports,)):
+            raise InputError(
+                f"an action has a number for each of {ports} ports, not shape {action.shape}"
+            )
+        return np.asarray(action[None, :ports])
+
+    def _show(self, net: int) -> Any:
+        own, observation = self._networks[net], self.simulators[net].observation
+        own.is_shown = True
+        if own.graph:
+            return own.graph.observe(observation, 0)
+        if self._observe:
+            return self._observe(observation, 0)
+        return flat_features(observation.known_ports[0], observation.known_routers[0], self.sizes)
+
+    def _view(self, seen: list[Any], rewards: list[float]) -> View:
+        observations = tuple(seen) if self._has_graphs else np.array(seen, np.float32)
+        return View(observations, None, np.array(rewards, float))
+
+    def _prepare(self, net: int, scenario: Scenario) -> None:
+        scheduler = self._scheduler.make(scenario, self.networks > 1)
+        router = Weighted(scenario)
+        router.smoothing = self._smoothing
+        self._networks[net] = _Network(router, scheduler)
+
+    def _begin(self, net: int, seed: int) -> None:
+        own, simulator = self._networks[net], self.simulators[net]
+        simulator.reset([seed], own.router, own.scheduler)
+        own.is_shown = False
+        own.graph = GraphFeatures(simulator.scenario) if self._has_graphs else None

@@ -1,16 +1,17 @@
-"""The Gymnasium environments. docs/python.md gives their observations and rewards."""
+"""The Gymnasium environments. docs/environments.md gives their observations and rewards."""
 
 from typing import Any, NamedTuple
 
 import gymnasium
-import numpy as np
+from gymnasium.utils import EzPickle
 
 from pyagent.arrays import Array, Bools
-from pyagent.envs.core import Core
+from pyagent.envs.core import METADATA, Core, View
 from pyagent.envs.decision_core import DecisionCore
-from pyagent.envs.decisions import DROP_PENALTY
+from pyagent.envs.features import DROP_PENALTY, Sizes
 from pyagent.envs.link_weights import LinkWeightsCore
-from pyagent.policy.records import DELIVERED
+from pyagent.policy.records import DELIVERED, NONE
+from pyagent.scenario.model import Scenario
 
 
 class Transition(NamedTuple):
@@ -26,39 +27,55 @@ class Transition(NamedTuple):
     next_mask: Bools | None
 
 
-class SingleEnv(gymnasium.Env[Array, Any]):
-    """An episode ends when its traffic has ended and the network has drained."""
+class SingleEnv(gymnasium.Env[Any, Any], EzPickle):
+    """An episode ends when its traffic has ended and the network has drained.
+
+    A copy is a new environment with the same arguments: its arrays share memory, as no copy's do.
+    """
+
+    metadata = METADATA
 
     def __init__(self, core: Core) -> None:
-        self.core = core
+        self.core, self.render_mode = core, core.render_mode
         self.observation_space, self.action_space = core.observation_space, core.action_space
+
+    @property
+    def scenario(self) -> Scenario:
+        """This episode's."""
+        return self.core.scenario(0)
+
+    @property
+    def sizes(self) -> Sizes:
+        return self.core.sizes
 
     def reset(
         self, *, seed: int | None = None, options: dict[str, Any] | None = None
-    ) -> tuple[Array, dict[str, Any]]:
+    ) -> tuple[Any, dict[str, Any]]:
         super().reset(seed=seed)
-        self.core.reset(self.np_random)
-        return self._look()
+        self.core.reset(0, self.np_random)
+        return self._seen(self.core.look())
 
-    def step(self, action: Any) -> tuple[Array, float, bool, bool, dict[str, Any]]:
-        (reward,) = self.core.act(np.asarray(action)[None])
-        observation, info = self._look()
-        return observation, float(reward), self.core.simulator.over, False, info
+    def step(self, action: Any) -> tuple[Any, float, bool, bool, dict[str, Any]]:
+        view = self.core.step([action])
+        observation, info = self._seen(view)
+        return observation, view.rewards.item(), self.core.over().item(), False, info
 
     def action_masks(self) -> Bools | None:
         """As sb3-contrib's MaskablePPO asks for it."""
-        return self._mask
+        return None if self._mask is None else self._mask.astype(bool)
+
+    def render(self) -> Any:
+        return self.core.render(0)
 
     def close(self) -> None:
-        self.core.simulator.close()
+        self.core.close()
 
-    def _look(self) -> tuple[Array, dict[str, Any]]:
-        observations, masks = self.core.view()
-        self._observation, self._mask = observations[0], None if masks is None else masks[0]
-        info: dict[str, Any] = {"slot": self.core.simulator.observation.slot}
-        if self._mask is not None:
-            info["action_mask"] = self._mask.astype(np.int8)
-        return self._observation, info
+    def _seen(self, view: View) -> tuple[Any, dict[str, Any]]:
+        info: dict[str, Any] = {"slot": self.core.slot(0)}
+        self._mask = None
+        if view.masks is not None:
+            self._mask = info["action_mask"] = view.masks[0]
+        return view.observations[0], info
 
 
 class RoutingEnv(SingleEnv):
@@ -67,43 +84,41 @@ class RoutingEnv(SingleEnv):
     core: DecisionCore
 
     def __init__(self, scheduler: Any = "fifo", **arguments: Any) -> None:
-        super().__init__(DecisionCore(router=None, scheduler=scheduler, **arguments))
+        EzPickle.__init__(self, scheduler, **arguments)
+        core = DecisionCore(router=None, scheduler=scheduler, keeps_finished=True, **arguments)
+        super().__init__(core)
+        self._numbers, self._actions = core.agents["number"], core.agents["action"]
 
     def reset(
         self, *, seed: int | None = None, options: dict[str, Any] | None = None
     ) -> tuple[Array, dict[str, Any]]:
+        observation, info = super().reset(seed=seed)
         self._open: dict[int, tuple[Array, int, int]] = {}
-        return super().reset(seed=seed)
+        self._asked = self._numbers.item(), observation, info["slot"]
+        return observation, info
 
     def step(self, action: Any) -> tuple[Array, float, bool, bool, dict[str, Any]]:
-        seen, slot = self._observation, self.core.simulator.observation.slot
-        result = super().step(action)
-        (outcome,) = self.core.outcomes
-        if outcome.decision:
-            self._open[int(outcome.decision.task["number"])] = seen, outcome.action, slot
-        ends: list[tuple[int, int, float, Array | None, Bools | None]] = [
-            (number, end, DROP_PENALTY * (fate != DELIVERED), None, None)
-            for number, end, fate in outcome.finished[["number", "slot", "fate"]].tolist()
-        ]
-        if following := self.core.current(0):
-            ends.append(
-                (int(following.task["number"]), result[4]["slot"], 0, self._observation, self._mask)
-            )
-        result[4]["transitions"] = closed = []
-        for number, end, penalty, next_observation, next_mask in ends:
-            if number in self._open:
-                observation, taken, start = self._open.pop(number)
-                closed.append(
-                    Transition(
-                        number,
-                        observation,
-                        taken,
-                        start - end - penalty,
-                        next_observation,
-                        next_mask,
-                    )
-                )
+        result = observation, _, _, _, info = super().step(action)
+        number, seen, slot = self._asked
+        if number != NONE:
+            self._open[number] = seen, self._actions.item(), slot
+        closed = info["transitions"] = []
+        if len(finished := self.core.finished[0]):
+            ends = (finished[name].tolist() for name in ("number", "slot", "fate"))
+            for number, end, fate in zip(*ends, strict=True):
+                if number in self._open:
+                    closed.append(self._close(number, end + DROP_PENALTY * (fate != DELIVERED)))
+        number, slot = self._numbers.item(), info["slot"]
+        if number in self._open:
+            closed.append(self._close(number, slot, observation, self.action_masks()))
+        self._asked = number, observation, slot
         return result
+
+    def _close(
+        self, number: int, end: float, following: Array | None = None, mask: Bools | None = None
+    ) -> Transition:
+        observation, action, start = self._open.pop(number)
+        return Transition(number, observation, action, start - end, following, mask)
 
 
 class SchedulingEnv(SingleEnv):
@@ -112,6 +127,7 @@ class SchedulingEnv(SingleEnv):
     def __init__(
         self, router: Any = "ospf", scenario: Any = "kwon2-random", **arguments: Any
     ) -> None:
+        EzPickle.__init__(self, router, scenario, **arguments)
         super().__init__(DecisionCore(scenario, router=router, scheduler=None, **arguments))
 
 
@@ -119,4 +135,5 @@ class LinkWeightsEnv(SingleEnv):
     """A step is one slot, in either timing."""
 
     def __init__(self, **arguments: Any) -> None:
+        EzPickle.__init__(self, **arguments)
         super().__init__(LinkWeightsCore(**arguments))

@@ -1,15 +1,18 @@
 """Draw a network, coloured by how a policy used it."""
 
 from collections.abc import Sequence
+from functools import lru_cache
+from typing import Any
 
 import networkx as nx
 import numpy as np
 from matplotlib.axes import Axes
+from matplotlib.backends.backend_agg import FigureCanvasAgg
 from matplotlib.collections import LineCollection
 from matplotlib.colors import Normalize
 from matplotlib.figure import Figure
 
-from pyagent.arrays import Array, Floats
+from pyagent.arrays import Array, Floats, Records
 from pyagent.report.figures import literal
 from pyagent.report.summary import Row, grouped, policy_label
 from pyagent.scenario.model import Network, Scenario
@@ -53,22 +56,28 @@ def usage(network: Network, rows: Sequence[Row]) -> Figure:
         axes.set_axis_off()
     for axes, runs, use, dropped in zip(panels, policies, uses, drops, strict=False):
         lines = _draw(axes, network, places, use, scale, dropped + network.degree / 1e3)
-        areas = 700 * dropped / max(1, np.max(drops))
-        axes.scatter(
-            places[:, 0],
-            places[:, 1],
-            s=areas,
-            facecolor="none",
-            edgecolor=DROP_COLOUR,
-            linewidth=2,
-            zorder=3,
-        )
+        _draw_rings(axes, places, dropped / max(1, np.max(drops)))
         name = literal(policy_label(runs[0], rows))
         axes.set_title(f"{name}: {dropped.sum():,.0f} packets dropped a run", fontsize=11)
     figure.colorbar(lines, ax=panels, label=label, shrink=min(0.8, 1.2 / down))
     return figure
 
 
+def frame(scenario: Scenario, slot: int, ports: Records, routers: Records) -> Array:
+    """[row, column, RGB] the network in one slot. A ring's area is its router's fill."""
+    network, figure = scenario.network, Figure(figsize=(6.4, 4.8), dpi=100)
+    axes = figure.add_axes((0, 0, 1, 0.94))
+    axes.set_title(f"{literal(scenario.name)}, slot {slot}")
+    places = layout(network)
+    queued = np.where(ports["up"], (ports["sent"] + ports["backlog"]) / ports["capacity"], np.nan)
+    _draw(axes, network, places, queued, Normalize(0, 2), network.degree)
+    _draw_rings(axes, places, routers["used"] / routers["buffer"])
+    canvas = FigureCanvasAgg(figure)
+    canvas.draw()  # type: ignore[no-untyped-call]
+    return np.array(canvas.buffer_rgba())[..., :3]  # type: ignore[no-untyped-call]
+
+
+@lru_cache(16)
 def layout(network: Network) -> Floats:
     """[router, 2] within the unit square, by path lengths: real places crowd the labels."""
     graph: nx.Graph[int] = nx.Graph()
@@ -86,6 +95,11 @@ def layout(network: Network) -> Floats:
         found = guess
     places = np.array([found[router] for router in graph])
     return np.asarray((places - places.min(axis=0)) / np.maximum(np.ptp(places, axis=0), 0.2))
+
+
+def _draw_rings(axes: Axes, places: Floats, shares: Floats) -> None:
+    style: dict[str, Any] = {"facecolor": "none", "edgecolor": DROP_COLOUR, "linewidth": 2}
+    axes.scatter(places[:, 0], places[:, 1], s=700 * shares, zorder=3, **style)
 
 
 def _draw(

@@ -1,6 +1,6 @@
 """Random scenarios, on which graph-rl is trained and the heuristics are tuned. None is real."""
 
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from itertools import permutations
 from typing import Any
 
@@ -8,11 +8,35 @@ import networkx as nx
 import numpy as np
 
 from pyagent.arrays import Floats
+from pyagent.errors import InputError
 from pyagent.scenario.load import load_scenario
 from pyagent.scenario.model import Scenario
 
 WARMUP, SLOTS = 150, 400
 PERIODS = 8  # of a matrix that drifts
+
+
+@dataclass(frozen=True)
+class RandomNetworks:
+    """For an environment's `scenario=`. Each range is from its first to its last, inclusive.
+
+    The networks vary in shape, capacities, delays, buffers, hosts, traffic and the age of news.
+    """
+
+    routers: tuple[int, int] = 8, 24
+    load: tuple[float, float] = 0.7, 0.95
+
+    def __post_init__(self) -> None:
+        if not (3 <= self.routers[0] <= self.routers[1] and 0 < self.load[0] <= self.load[1]):
+            raise InputError(f"{self}: each range must rise, from 3 routers or a load above 0")
+
+    def __call__(self, seed: int) -> dict[str, Any]:
+        """A scenario file's keys."""
+        random = np.random.default_rng(seed)
+        routers = int(random.integers(*self.routers, endpoint=True))
+        network, ends = _network(routers, "slotted", random)
+        traffic = {"flows": _gravity_flows(ends, random), "load": random.uniform(*self.load)}
+        return {"network": network, "traffic": traffic}
 
 
 def generated_scenario(seed: int) -> Scenario:
@@ -95,17 +119,7 @@ def _backbone(timing: str, random: np.random.Generator, most_routers: int = 31) 
     if has_tcp:
         network.pop("port_buffer", None)
         network["buffer"] = f"{random.integers(30, 120)}ms"
-    sends, receives = random.lognormal(0, random.uniform(0.2, 1.2), (2, len(ends)))
-    spread, kept = random.uniform(0, 1.2), random.uniform(0.3, 1.4)
-    flows: list[dict[str, Any]] = [
-        {
-            "from": ends[a],
-            "to": ends[b],
-            "mean": sends[a] * receives[b] * random.lognormal(0, spread),
-        }
-        for a, b in permutations(range(len(ends)), 2)
-        if random.random() < kept or b == a + 1
-    ]
+    flows = _gravity_flows(ends, random)
     traffic: dict[str, Any] = {"flows": flows, "load": random.uniform(0.78, 0.98)}
     if random.random() < 0.1:  # so that an overload does not end in collapse
         traffic["load"] = random.uniform(1, 1.2)
@@ -121,6 +135,20 @@ def _backbone(timing: str, random: np.random.Generator, most_routers: int = 31) 
         failures = {"every": 250, "lasting": 120}
         traffic["load"] *= 0.75
     return {"network": network, "traffic": traffic, "failures": failures}
+
+
+def _gravity_flows(ends: list[int], random: np.random.Generator) -> list[dict[str, Any]]:
+    sends, receives = random.lognormal(0, random.uniform(0.2, 1.2), (2, len(ends)))
+    spread, kept = random.uniform(0, 1.2), random.uniform(0.3, 1.4)
+    return [
+        {
+            "from": ends[a],
+            "to": ends[b],
+            "mean": sends[a] * receives[b] * random.lognormal(0, spread),
+        }
+        for a, b in permutations(range(len(ends)), 2)
+        if random.random() < kept or b == a + 1
+    ]
 
 
 def _network(
