@@ -1,6 +1,6 @@
 """`make bench`: each figure is a ratio to a baseline measured in the same run, on one core.
 
-python -m benchmarks.speed [training] [mock] [ns3] [scripts] [decisions] [cores]
+python -m benchmarks.speed [training] [mock] [ns3] [scripts] [decisions] [environments] [cores]
 """
 
 import json
@@ -10,7 +10,6 @@ import subprocess
 import sys
 import tempfile
 import time
-from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -20,6 +19,8 @@ os.environ["OMP_NUM_THREADS"] = "1"
 import pyagent
 from benchmarks import peers
 from benchmarks.convergence import seconds_to_target
+from benchmarks.environments import environments
+from benchmarks.timing import Rate, best, compare, report, seconds_of
 from pyagent.agents.ding.port_state import FEATURES
 from pyagent.agents.ding.shared_network import CANDIDATES
 from pyagent.baselines.ospf import Ospf
@@ -35,33 +36,6 @@ from pyagent.sim.ns3.script_build import prepared
 
 GRID = Path(__file__).parent.parent / "examples/grid.cc"
 ALL_CORES = os.sched_getaffinity(0)
-
-Rate = Callable[[], float]
-
-
-def report(what: str, ours: float, baseline: float, target: float | None) -> None:
-    ratio = ours / baseline
-    verdict = (
-        "" if target is None else f"target {target:g}: {'met' if ratio >= target else 'MISSED'}"
-    )
-    print(f"{what:58} {ours:12,.6g} / {baseline:<10,.6g} = {ratio:7.2f}  {verdict}", flush=True)
-
-
-def best(*measures: Rate, repeats: int = 3) -> list[float]:
-    """Each one's highest rate: noise only slows. They take turns, so that they meet the same."""
-    turns = [[measure() for measure in measures] for _ in range(repeats)]
-    return [max(rates) for rates in zip(*turns, strict=True)]
-
-
-def compare(what: str, ours: Rate, baseline: Rate, target: float) -> None:
-    our_rate, their_rate = best(ours, baseline, repeats=5)
-    report(what, our_rate, their_rate, target)
-
-
-def seconds_of(action: Callable[[], object]) -> float:
-    started = time.perf_counter()
-    action()
-    return time.perf_counter() - started
 
 
 def trained(name: str, router: str | None, scheduler: str | None, **settings: Any) -> Training:
@@ -254,6 +228,6 @@ def cores() -> None:
 if __name__ == "__main__":
     executable()
     os.sched_setaffinity(0, [min(ALL_CORES)])
-    for part in training, mock, ns3, scripts, decisions, cores:
+    for part in training, mock, ns3, scripts, decisions, environments, cores:
         if part.__name__ in sys.argv[1:] or not sys.argv[1:]:
             part()
