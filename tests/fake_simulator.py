@@ -34,8 +34,14 @@ socket.send(
 )
 socket.recv()
 
-state = MESSAGES["EnvStateMsg"](info=options.get("simSeed"))
-codec.encode({"pair": (0, np.zeros(4)), "counts": np.zeros(3, np.uint32)}, state.observation)
+state = MESSAGES["EnvStateMsg"](info=options.get("simSeed", "") + options.get("note", ""))
+first = {"pair": (0, np.zeros(4)), "counts": np.zeros(3, np.uint32)}
+if fault == "types":
+    first["counts"] = np.array([-1, 0.5, 3], np.float32)
+if fault == "structure":
+    first = first["counts"], first["pair"]
+codec.encode(first, state.observation)
+print("started", flush=True)
 for step in range(1, 9):
     content = state.SerializeToString()
     if step == 2 and fault:

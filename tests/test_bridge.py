@@ -1,5 +1,6 @@
 import contextlib
 import os
+import shlex
 import socket
 import subprocess
 import sys
@@ -14,7 +15,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from hypothesis.extra.numpy import array_shapes, arrays
 
-from pyagent import RunError, load_scenario
+from pyagent import InputError, RunError, load_scenario
 from pyagent.bridge import Ns3Env, codec
 from pyagent.bridge.connection import Connection
 from pyagent.bridge.messages import MESSAGES
@@ -89,6 +90,57 @@ def test_any_simulation_with_all_four_kinds_of_space():
             assert (reward, terminated, truncated) == (step, False, step == 3)
 
 
+def test_observations_are_as_sent_and_the_space_says_so(monkeypatch):
+    def first(fault):
+        monkeypatch.setenv("FAULT", fault)
+        with Ns3Env(FAKE) as env:
+            return env.reset(seed=1)[0], env.observation_space
+
+    observation, space = first("types")
+    assert observation["counts"].tolist() == [-1, 0.5, 3] and space["counts"].dtype == np.float32
+    observation, space = first("structure")
+    assert isinstance(observation, tuple) and observation in space
+    assert (observation[0] - 1).tolist() == [-1] * 3
+
+
+def test_a_wrong_action_is_refused_and_the_episode_goes_on():
+    right = {"pair": (1, np.zeros((2, 2))), "counts": [1, 2, 99]}
+    wrong = {
+        "must have 3 numbers, but has 2": right | {"counts": [1, 2]},
+        "-1, which is no uint32": right | {"counts": [1, 2, -1]},
+        "0.5, which is no uint32": right | {"counts": [1, 2, 0.5]},
+        "nan, which is no float64": right | {"pair": (1, [np.nan] * 4)},
+        "from 0 to 4, but is 5": right | {"pair": (5, np.zeros(4))},
+        "tuple of 2": right | {"pair": 1},
+        "unknown key 'count'": right | {"count": 1},
+        "lacks the key 'pair'": {"counts": [1, 2, 3]},
+    }
+    with Ns3Env(FAKE) as env:
+        env.reset(seed=1)
+        for message, action in wrong.items():
+            with pytest.raises(InputError, match=message):
+                env.step(action)
+        observation, reward, *_ = env.step(right)
+    assert (observation["counts"].tolist(), reward) == ([1, 2, 99], 1)
+
+
+def test_ns3_gyms_keywords_start_the_program_of_the_agents_folder(tmp_path, monkeypatch, capfd):
+    (folder := tmp_path / "scratch/my sim").mkdir(parents=True)
+    monkeypatch.chdir(folder)
+    with pytest.raises(InputError, match="no ns-3 source tree"):
+        Ns3Env()
+    launcher = f'[ "$1 $2 $3" = "run my sim --" ] && shift 3 && exec {shlex.join(FAKE)} "$@"'
+    (tmp_path / "ns3").write_text(f"#!/bin/sh\n{launcher}")
+    (tmp_path / "ns3").chmod(0o755)
+    for debug in False, True:
+        words = {"simSeed": 12, "simArgs": {"--note": "; a b"}, "debug": debug}
+        with Ns3Env(port=0, stepTime=0.5, startSim=True, **words) as env:
+            assert env.reset()[1] == {"info": "12; a b"}
+            env.step(env.action_space.sample())
+            assert env.reset()[1] == {"info": "12; a b"}
+        assert ("started" in capfd.readouterr().out) == debug
+
+
 @pytest.mark.slow
 def test_the_wrapper_passes_gymnasiums_check():
     with Ns3Env(FAKE) as env:
@@ -123,6 +175,21 @@ def test_a_slow_step_is_no_silence(monkeypatch):
         assert connection.exchange(connection.receive().observation).reward == 1
 
 
+def free_port():
+    with socket.create_server(("127.0.0.1", 0)) as probe:
+        return probe.getsockname()[1]
+
+
+def test_a_port_is_free_as_soon_as_it_is_closed():
+    port = free_port()
+    for _ in range(3):
+        with Connection(fake, port=port) as connection:
+            connection.receive()
+            connection.process, process = None, connection.process
+        socket.create_server(("127.0.0.1", port)).close()
+        process.end(0)
+
+
 def test_it_listens_only_on_loopback():
     with Connection(fake) as connection:
         connection.receive()
@@ -137,8 +204,7 @@ def test_the_program_runs_by_hand_alone_and_with_an_agent(tmp_path):
     assert (
         subprocess.run(command, capture_output=True, text=True).stdout == "delivered 14 dropped 0\n"
     )
-    with socket.create_server(("127.0.0.1", 0)) as probe:
-        port = probe.getsockname()[1]
+    port = free_port()
     with subprocess.Popen([*command, f"--openGymPort={port}"]) as process, Ns3Env(port=port) as env:
         observation, _ = env.reset()
         assert env._connection.hello.parent == os.getpid()
@@ -148,6 +214,17 @@ def test_the_program_runs_by_hand_alone_and_with_an_agent(tmp_path):
             observation, _, _, over, _ = env.step({"next_hops": []})
             finished += len(observation["finished"]) // 5
     assert (finished, process.returncode) == (14, 0)
+
+
+@pytest.mark.ns3
+@pytest.mark.parametrize("timing", ["slotted", "continuous"])
+def test_the_program_takes_a_sampled_action(tmp_path, timing):
+    file = tmp_path / "s"
+    assert pyagent_command("export", "kwon3", "--timing", timing, "--out", file).returncode == 0
+    with Ns3Env([executable(), f"--scenario={file}"]) as env:
+        env.reset(seed=1)
+        ends = [env.step(env.action_space.sample())[3] for _ in range(3)]
+    assert ends == [False] * 3
 
 
 SLOTTED = [

@@ -54,7 +54,7 @@ class Connection:
         self._patience, self._name = patience, name
         self._owes_reply = False
         self.process: Process | None = None
-        self._socket: zmq.Socket[bytes] = zmq.Context.instance().socket(zmq.REP)
+        self._socket: zmq.Socket[bytes] = zmq.Context().socket(zmq.REP)
         self._socket.setsockopt(zmq.RCVTIMEO, _POLL_MILLISECONDS)
         self._socket.setsockopt(zmq.LINGER, _POLL_MILLISECONDS)
         try:
@@ -120,6 +120,7 @@ class Connection:
             with contextlib.suppress(zmq.ZMQError):
                 self._send(MESSAGES["EnvActMsg"](stop=True))
         self._socket.close()
+        self._socket.context.term()  # only then is the port free for the next episode
         if self.process:
             self.process.end(grace_seconds=10 if polite else 0)
 

@@ -24,6 +24,8 @@ class Launch(NamedTuple):
     stdout: IO[bytes] | None = None
     stderr: IO[bytes] | None = None
     """It must be open for reading too."""
+    is_shown: bool = False
+    """Whether it writes to our own stdout and stderr instead."""
 
 
 class Process:
@@ -37,8 +39,8 @@ class Process:
                 cwd=launch.cwd,
                 env=os.environ | dict(launch.environment) | {"PYAGENT_LIFELINE": str(lifeline)},
                 stdin=subprocess.DEVNULL,
-                stdout=launch.stdout or subprocess.DEVNULL,
-                stderr=self._stderr,
+                stdout=None if launch.is_shown else launch.stdout or subprocess.DEVNULL,
+                stderr=None if launch.is_shown else self._stderr,
                 pass_fds=[lifeline],
                 start_new_session=True,
             )
