@@ -68,16 +68,16 @@ class Runner
         }
         const uint32_t most = std::min(tasks + m_scenario.arrivals.size(), 1e8);
         DictSpace observations = SlottedEpisode::ObservationSpace(m_scenario, most);
-        DictSpace actions = SlottedEpisode::ActionSpace(most);
+        DictSpace actions = SlottedEpisode::ActionSpace();
         if (m_scenario.continuous)
         {
             const size_t routers = m_scenario.buffers.size();
             observations = Controller::ObservationSpace(routers, m_scenario.ports.size(), most);
             observations.push_back(SpaceOf<TransferRow>("transfers", most));
-            actions = Controller::ActionSpace(routers, m_scenario.ports.size());
+            actions = Controller::ActionSpace();
         }
-        actions.push_back(SpaceOf<ResetRow>("reset", 1));
-        actions.push_back(SpaceOf<LinkChangeRow>("link_changes", most));
+        actions.push_back(AnyLength<ResetRow>("reset"));
+        actions.push_back(AnyLength<LinkChangeRow>("link_changes"));
         return bridge.Greet(observations, actions);
     }
 

@@ -45,11 +45,11 @@ SlottedEpisode::ObservationSpace(const Scenario& scenario, uint32_t most)
 }
 
 DictSpace
-SlottedEpisode::ActionSpace(uint32_t most)
+SlottedEpisode::ActionSpace()
 {
-    return {SpaceOf<int32_t>("next_hops", most),
-            SpaceOf<int32_t>("start", most),
-            SpaceOf<int32_t>("slots", 1)};
+    return {AnyLength<int32_t>("next_hops"),
+            AnyLength<int32_t>("start"),
+            AnyLength<int32_t>("slots")};
 }
 
 void

@@ -24,7 +24,7 @@ class SlottedEpisode : public Episode
     SlottedEpisode(const Scenario& scenario, Settings settings, Ints& intactOspf);
 
     static DictSpace ObservationSpace(const Scenario& scenario, uint32_t most);
-    static DictSpace ActionSpace(uint32_t most);
+    static DictSpace ActionSpace();
 
     void Play(const Controller::Agent& agent) override;
     bool Receive(int32_t router,

@@ -407,20 +407,20 @@ Controller::ObservationSpace(size_t routers, size_t ports, size_t most)
 }
 
 DictSpace
-Controller::ActionSpace(size_t routers, size_t ports)
+Controller::ActionSpace()
 {
-    return {SpaceOf<TableRow>("table", 1),
-            SpaceOf<int32_t>("cells", ports * routers),
-            SpaceOf<double>("weights", ports * routers),
-            SpaceOf<int32_t>("onward_ports", ports),
-            SpaceOf<double>("onward", ports * routers),
-            SpaceOf<TermsRow>("terms", ports),
-            SpaceOf<ClassTermsRow>("class_terms", ports),
-            SpaceOf<int32_t>("serve", 1),
-            SpaceOf<int32_t>("discipline", 1),
-            SpaceOf<PriorityRow>("priorities", ports * routers),
-            SpaceOf<int32_t>("list_queues", 1),
-            SpaceOf<int32_t>("slots", 1)};
+    return {AnyLength<TableRow>("table"),
+            AnyLength<int32_t>("cells"),
+            AnyLength<double>("weights"),
+            AnyLength<int32_t>("onward_ports"),
+            AnyLength<double>("onward"),
+            AnyLength<TermsRow>("terms"),
+            AnyLength<ClassTermsRow>("class_terms"),
+            AnyLength<int32_t>("serve"),
+            AnyLength<int32_t>("discipline"),
+            AnyLength<PriorityRow>("priorities"),
+            AnyLength<int32_t>("list_queues"),
+            AnyLength<int32_t>("slots")};
 }
 
 NetworkMap&

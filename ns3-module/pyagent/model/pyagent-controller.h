@@ -37,7 +37,7 @@ class Controller : public Object
 
     /** \param most packets that an observation lists, as a guide */
     static DictSpace ObservationSpace(size_t routers, size_t ports, size_t most);
-    static DictSpace ActionSpace(size_t routers, size_t ports);
+    static DictSpace ActionSpace();
 
     NetworkMap& GetMap();
     SlotClock& GetClock();

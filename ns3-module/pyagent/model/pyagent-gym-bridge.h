@@ -23,6 +23,17 @@ SpaceOf(std::string name, size_t rows)
     return {std::move(name), uint32_t(rows * COLUMNS<Row>), std::is_same_v<NumberOf<Row>, double>};
 }
 
+/**
+ * A Box of an action. Its length varies, and it may be left out, so it is declared as empty. What a
+ * client samples from the declared space is then a valid action, which changes nothing.
+ */
+template <typename Row>
+BoxSpace
+AnyLength(std::string name)
+{
+    return SpaceOf<Row>(std::move(name), 0);
+}
+
 using DictSpace = std::vector<BoxSpace>;
 
 /** The simulator's end of the ns3-gym protocol: a ZMQ REQ socket. */

@@ -17,7 +17,6 @@ namespace
 {
 
 constexpr size_t USUAL_PACKETS_LISTED = 100'000;
-constexpr size_t USUAL_CLASSES = 16;
 
 /** The variable's value. It is removed, so that programs that the script starts do not see it. */
 std::string
@@ -123,10 +122,10 @@ Session::Introduce(const Fields& description, size_t routers, size_t ports)
             observations.push_back(SpaceOf<int32_t>(texts, description.ints.at(texts).size()));
         }
         observations.push_back(SpaceOf<double>("run", 1));
-        DictSpace actions = Controller::ActionSpace(routers, ports);
-        actions.push_back(SpaceOf<SetupRow>("setup", 1));
-        actions.push_back(SpaceOf<ClassRow>("classes", USUAL_CLASSES));
-        actions.push_back(SpaceOf<MatchRow>("matches", USUAL_CLASSES));
+        DictSpace actions = Controller::ActionSpace();
+        actions.push_back(AnyLength<SetupRow>("setup"));
+        actions.push_back(AnyLength<ClassRow>("classes"));
+        actions.push_back(AnyLength<MatchRow>("matches"));
         if (!m_bridge.emplace(endpoint).Greet(observations, actions))
         {
             return std::nullopt;
