@@ -62,8 +62,8 @@ def test_a_router_avoids_its_own_failed_link_at_once(timing):
 
 
 @pytest.mark.parametrize("timing", ["slotted", IN_NS3])
-@pytest.mark.parametrize(("u_turn", "delivered"), [(0.4, 0), (0.6, 1)])
-def test_a_u_turn_has_its_price(timing, u_turn, delivered):
+@pytest.mark.parametrize(("u_turn", "hops"), [(0.6, 2), (0.4, 6), (0.05, 8), (0, None)])
+def test_a_u_turn_has_a_price_that_grows_with_the_hops(timing, u_turn, hops):
     class BackAndForth(pyagent.TableRouter):
         def table(self, observation):
             costs = np.full((6, 3), np.inf)
@@ -71,7 +71,7 @@ def test_a_u_turn_has_its_price(timing, u_turn, delivered):
             return pyagent.CostTable(costs, u_turn=u_turn, backlog=0)
 
     written = scenario(TRIANGLE, [(0, "AB", 1)], hop_limit=9)
-    assert run(written, BackAndForth, timing)["delivered"] == delivered
+    assert run(written, BackAndForth, timing)["mean_hops"] == hops
 
 
 def test_the_task_with_an_alternative_makes_way():

@@ -38,7 +38,8 @@ class CostTable(NamedTuple):
     memory: Floats | float = 8.0
     """The slots over which `recent` is averaged."""
     u_turn: Floats | float = 1.0
-    """For going back by the link that the packet came on."""
+    """For going back by the link that the packet came on. From three hops on it counts
+    (hops - 2) squared times, so that no packet goes back and forth for long."""
 
     # Routers know of each other's tasks only in slotted timing, with news that is always fresh.
     # Elsewhere the terms below do nothing.

@@ -251,7 +251,8 @@ def _own_cost(net: Any, task: Any, rank: int, index: int, contention: np.float32
     )
     cost = net.onward[row_of(net.classes, task, index), task.destination]
     cost = cost + shared * state.cost + shared * contention * state.waiting
-    cost += net.terms[index].u_turn * np.float32(rank + 1 == task.input)
+    if rank + 1 == task.input:
+        cost += net.terms[index].u_turn * np.float32(max(1, task.hops - 2) ** 2)
     cost = with_class_cost(cost, net.classes, task, index, port, state)
     return cost + FAR * np.float32(not (port.up and leads_on(port, task.destination)))
 

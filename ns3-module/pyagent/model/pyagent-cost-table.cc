@@ -83,6 +83,7 @@ CostTable::Pick(int32_t router, int32_t destination, int32_t back, const Journey
     {
         return NONE;
     }
+    const int32_t wandered = journey ? std::max(1, journey->hops - 2) : 1;
     // A packet that the ledger does not follow is forwarded as the first class.
     journey = m_classTerms.empty() ? nullptr : journey;
     const size_t firstRow = journey ? journey->trafficClass * m_map.ports.size() : 0;
@@ -95,7 +96,7 @@ CostTable::Pick(int32_t router, int32_t destination, int32_t back, const Journey
         if (port == back)
         {
             // A frame cannot return to its sender from the middle of a segment.
-            cost += hasQueue ? m_terms[port].uTurn : NO_WAY;
+            cost += hasQueue ? m_terms[port].uTurn * wandered * wandered : NO_WAY;
         }
         // The live terms only add, so most ports need no look.
         cost += cost < least && hasQueue ? LiveCost(port, journey) : 0;

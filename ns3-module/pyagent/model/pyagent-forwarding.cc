@@ -135,7 +135,7 @@ Forwarding::Route(int32_t router,
         beginning->birth = Simulator::Now();
         m_classes.Describe(*beginning, header, *packet, false);
     }
-    else if (m_settings->byClass && packet)
+    else if (m_settings->hasCosts && packet && !isAtSource)
     {
         choice.journey = m_ledger.Find(*packet);
     }
