@@ -57,7 +57,7 @@ class Model(nn.Module):
         """Each link's mean action and its graph's number, and each graph's value."""
         nodes, edges, ends = map(torch.as_tensor, batch_graphs(graphs))
         origin, target = ends.T
-        routers = torch.tensor([len(graph.nodes) for graph in graphs])
+        routers = torch.tensor([len(np.asarray(graph.nodes)) for graph in graphs])
         owner = torch.repeat_interleave(routers)[origin]
         links = self.describe(torch.cat([edges, nodes[origin], nodes[target]], 1))
         heard = mean_by(origin, links, len(nodes))

@@ -1,9 +1,11 @@
 """A user's own policy: its arguments, label, weights and neighbours, and torch learners."""
 
+import runpy
+
 import numpy as np
 import pytest
 import torch
-from helpers import pyagent_command, pyagent_json, scenario, without_times
+from helpers import ROOT, pyagent_command, pyagent_json, scenario, without_times
 from hypothesis import given
 from hypothesis import strategies as st
 
@@ -142,6 +144,27 @@ def test_a_torch_module_trains_resumes_and_loads(tmp_path, monkeypatch):
 
 
 @pytest.mark.slow
+def test_a_module_that_was_trained_on_a_gpu_loads_without_one(tmp_path):
+    with pytest.raises(pyagent.InputError, match="cannot use device 'cuda:99'"):
+        pyagent.train("ding9", tmp_path / "w", router=Detour, settings={"device": "cuda:99"})
+    learner = Detour(pyagent.load_scenario("ding9"))
+    learner.recipe = learner.recipe.changed({"device": "cuda:99"})
+    checkpoint.save(tmp_path / "w", "Detour", learner)
+    trained = pyagent.Variant(Detour, weights=tmp_path / "w")
+    (row,) = pyagent.compare("ding9", [trained], backend="mock", seeds=1, slots=5, warmup=0)
+    assert row["delivered"] > 0
+
+
+@pytest.mark.slow
+def test_the_graph_network_example_learns_for_a_network_that_it_has_not_seen(tmp_path):
+    example = runpy.run_path(ROOT / "examples/gnn_ppo.py")
+    torch.save(example["train"](example["Settings"](rounds=45)).state_dict(), tmp_path / "w.pt")
+    own = f"{ROOT}/examples/gnn_ppo.py:GnnRouter"
+    brief = {"backend": "mock", "seeds": 1, "load": 0.9, "slots": 300, "warmup": 100}
+    untrained, trained = pyagent.compare("geant", [own, f"{own}={tmp_path}/w.pt"], **brief)
+    assert trained["loss_rate"] < untrained["loss_rate"] / 2
+
+
 def test_settings_lists_a_users_recipe(saved):
     source = "import pyagent\nclass Mine(pyagent.TorchLearner, pyagent.Scheduler): pass"
     assert "rounds: " in pyagent_command("settings", f"{saved('mine.py', source)}:Mine").stdout

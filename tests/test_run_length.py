@@ -75,7 +75,7 @@ def test_rare_random_failures_happen_in_a_default_run():
 
 def test_an_environments_episode_holds_a_listed_failure():
     with gymnasium.make("pyagent/LinkWeights-v0", scenario=LATE_FAILURE) as env:
-        assert env.unwrapped.core.scenario.slots > 6050
+        assert env.unwrapped.core.scenario(0).slots > 6050
 
 
 @pytest.mark.parametrize(

@@ -89,8 +89,11 @@ def load(saved: Checkpoint, name: str, kind: type[L], scenario: Scenario) -> L:
 
 
 def recipe_of(saved: Checkpoint, kind: type[Learner]) -> Recipe:
-    """A setting that is newer than the checkpoint has its field's default, as it had then."""
-    return type(kind.recipes["fast"])().changed(saved.header["recipe"])
+    """A setting that is newer than the checkpoint has its field's default, as it had then.
+
+    The device that it was trained on may not be on this machine.
+    """
+    return type(kind.recipes["fast"])().changed(saved.header["recipe"] | {"device": "cpu"})
 
 
 def adopt(saved: Checkpoint, learner: Learner) -> None:

@@ -17,6 +17,7 @@ class Recipe(Settings):
     random_failures: bool = Field(
         False, description="where the scenario lists failures, train with random ones"
     )
+    device: str = Field("cpu", description="torch's device, for a learner that uses torch")
 
 
 class DqnRecipe(Recipe):
@@ -30,7 +31,6 @@ class DqnRecipe(Recipe):
     alpha: float = Field(0.0, ge=0, le=2, description="exponent of replay priorities; 0 is uniform")
     imitation: float = Field(0.0, ge=0, description="weight of the loss for a teacher's actions")
     margin: float = Field(0.5, ge=0, description="by which a teacher's action must lead")
-    device: str = Field("cpu", description="torch's device for updates")
 
     @field_validator("hidden", mode="before")
     @classmethod

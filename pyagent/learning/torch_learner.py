@@ -56,7 +56,11 @@ class TorchLearner(Learner):
 
     def initialise(self, random: np.random.Generator) -> None:
         torch.manual_seed(int(random.integers(2**62)))
-        self.model = self.build().eval()
+        model = self.build().eval()
+        try:
+            self.model = model.to(self.recipe.device)
+        except (RuntimeError, AssertionError) as error:
+            raise InputError(f"cannot use device {self.recipe.device!r}: {error}") from None
         if not self.model.state_dict():
             raise InputError("its model has no weights")
 
