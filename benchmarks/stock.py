@@ -4,7 +4,7 @@ import subprocess
 from pathlib import Path
 
 from pyagent.arrays import Ints
-from pyagent.scenario.model import Network
+from pyagent.scenario.network import Network
 from pyagent.sim.ns3.build import build
 
 HEADER_BYTES = 30  # PPP, IPv4 and UDP

@@ -94,7 +94,7 @@ def test_with_a_load_only_ratios_matter(path_of, saved):
     assert demands_mbps(resolved)[0][2] == pytest.approx(500)
 
 
-@pytest.mark.parametrize(("rate", "load"), [("9Gbps", 0.7), ("9e9", 0.7), ("2", None)])
+@pytest.mark.parametrize(("rate", "load"), [("9Gbps", 0.7), ("9e9", 0.7), ("2", 0.5)])
 def test_made_up_capacities_do_not_decide_the_load(path_of, saved, rate, load):
     assert (
         load_scenario(path_of(), matrix=saved("m.csv", f"from,to,rate\nA,C,{rate}\n")).load == load

@@ -21,7 +21,8 @@ from pyagent.policy import Observation, Router
 from pyagent.policy.records import DELIVERED
 from pyagent.policy.routers import SimulatorRouter
 from pyagent.scenario.deadlines import classes_with_deadlines, miss_weights
-from pyagent.scenario.model import NEVER, Network, Scenario
+from pyagent.scenario.model import Scenario
+from pyagent.scenario.network import NEVER, Network
 from pyagent.sim.backends import open_simulator
 from pyagent.sim.loop import run_episodes
 

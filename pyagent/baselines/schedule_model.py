@@ -10,7 +10,7 @@ import numpy as np
 from ortools.sat.python import cp_model
 
 from pyagent.errors import InputError
-from pyagent.scenario.model import Network
+from pyagent.scenario.network import Network
 from pyagent.sim.trace import Journey
 
 MAX_CELLS = 200_000  # hops of tasks x the slots in which each could be sent

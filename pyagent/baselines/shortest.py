@@ -6,7 +6,7 @@ from pyagent import simd
 from pyagent.arrays import Floats, Ints
 from pyagent.jit import inline
 from pyagent.policy.cost_tables import FAR
-from pyagent.scenario.model import Network
+from pyagent.scenario.network import Network
 
 
 def distance_table(network: Network) -> Floats:

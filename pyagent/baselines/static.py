@@ -9,7 +9,8 @@ import numpy as np
 from pyagent.arrays import Array, Bools, Floats, Ints
 from pyagent.policy import Observation, Split, Table, TableRouter
 from pyagent.scenario import paths
-from pyagent.scenario.model import Network, Scenario
+from pyagent.scenario.model import Scenario
+from pyagent.scenario.network import Network
 
 
 class ConvergedTables:

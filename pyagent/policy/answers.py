@@ -6,7 +6,7 @@ from pyagent.arrays import Array, Ints
 from pyagent.errors import RunError
 from pyagent.policy.observation import Observation
 from pyagent.policy.records import OSPF
-from pyagent.scenario.model import Network
+from pyagent.scenario.network import Network
 
 
 def checked(answer: object, shape: tuple[int, ...], who: str) -> Array:

@@ -69,8 +69,9 @@ _PORT_FIELDS = (
     " far_input first last sending"
 )
 # Packets: `sent` in the last slot, `total_sent` so far, and `carried` in the slots that count.
-PORT = record(f"{_PORT_FIELDS} capacity sent", longs="total_sent carried")
-EXACT_PORT = record(_PORT_FIELDS, floats="capacity sent total_sent carried")
+# In slotted timing, `total_waited` is the sum over the slots of the backlog that each began with.
+PORT = record(f"{_PORT_FIELDS} capacity sent", longs="total_sent carried total_waited")
+EXACT_PORT = record(_PORT_FIELDS, floats="capacity sent total_sent carried total_waited")
 """In place of PORT where the network's rates are not rounded."""
 PORT_CLASS = record(
     "backlog"  # packets of this class

@@ -14,7 +14,7 @@ from pyagent.policy.forwarding import Forwarder
 from pyagent.policy.observation import Observation
 from pyagent.policy.records import OSPF
 from pyagent.policy.tables import Split, Table, hash_salts, pick_hops
-from pyagent.scenario.model import Network
+from pyagent.scenario.network import Network
 
 
 class Router(Policy):

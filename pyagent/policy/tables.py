@@ -10,7 +10,7 @@ from pyagent import wire
 from pyagent.arrays import Floats, Ints, Records
 from pyagent.jit import inline, kernel
 from pyagent.policy.records import NO_ROUTE
-from pyagent.scenario.model import Network
+from pyagent.scenario.network import Network
 from pyagent.seeds import episode_of
 
 

@@ -1,18 +1,32 @@
 """The most traffic of a pattern that any routing could carry: a multi-commodity flow LP."""
 
+from dataclasses import dataclass, replace
+
 import numpy as np
 from scipy import sparse
-from scipy.optimize import linprog
 from scipy.sparse import csgraph
 
 from pyagent.arrays import Bools, Floats, Ints
 from pyagent.errors import RunError
-from pyagent.scenario.model import Bound, Network, Timing
+from pyagent.scenario.network import Network, Timing
 from pyagent.scenario.paths import NO_PORT, distances, ospf_ports, tree_flows
 
 MAX_EXACT_VARIABLES = 40_000
 APPROXIMATION_WORK = 25_000_000  # router pairs, over all rounds
 APPROXIMATION_GAP = 0.01
+
+
+@dataclass(frozen=True)
+class Bound:
+    packets: float
+    """A slot, in all. Where it is approximate, a routing that carries this much exists."""
+    at_most: float
+    """Equal to `packets` where the LP was solved exactly."""
+    limited_by: tuple[str, ...]
+
+    @property
+    def exact(self) -> bool:
+        return self.at_most <= self.packets * (1 + 1e-6)
 
 
 def utilisation_matrix(network: Network, timing: Timing) -> sparse.csr_array:
@@ -94,6 +108,15 @@ def bound_with_flows(
     return Bound(total / unit / peak, total / unit / least_peak, limited_by), flows * unit
 
 
+def least_link_use(network: Network, demand: Floats) -> float:
+    """The busiest link's share of its capacity under the best routing, whatever the buffers."""
+    if not demand.any():
+        return 0.0
+    return float(
+        demand.sum() / bound(replace(network, rate=network.capacity), demand, "continuous").packets
+    )
+
+
 def ospf_limit(network: Network, demand: Floats, timing: Timing) -> float:
     """The packets a slot at which OSPF's paths fill their first link or buffer."""
     flows = tree_flows(network, ospf_ports(network), distances(network, network.cost), demand)
@@ -104,6 +127,8 @@ def _solve(
     program: FlowProgram, use: sparse.csr_array, up: Bools | None
 ) -> tuple[Floats, Floats, float]:
     """Minimise the peak utilisation, which is the last variable."""
+    from scipy.optimize import linprog  # slow to import
+
     balance, supply = program.conservation()
     most = np.append(program.upper_limits(up), np.inf)
     result = linprog(

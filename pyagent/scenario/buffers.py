@@ -6,7 +6,7 @@ from pyagent import limits
 from pyagent.arrays import Floats, Ints
 from pyagent.errors import InputError
 from pyagent.scenario.assumptions import Assumptions
-from pyagent.scenario.model import nearest
+from pyagent.scenario.network import nearest
 from pyagent.scenario.schema import NetworkTable
 from pyagent.scenario.units import Amount
 

@@ -12,7 +12,8 @@ from pyagent.arrays import Floats
 from pyagent.errors import InputError, unknown
 from pyagent.scenario import units
 from pyagent.scenario.assumptions import Assumptions
-from pyagent.scenario.model import Network, Scenario, Timing, TrafficClass
+from pyagent.scenario.model import Scenario, TrafficClass
+from pyagent.scenario.network import Network, Timing
 from pyagent.scenario.schema import ClassTable, read_toml
 from pyagent.scenario.units import Amount
 

@@ -6,9 +6,12 @@ import numpy as np
 
 from pyagent.arrays import Floats
 from pyagent.errors import InputError
-from pyagent.scenario.bound import bound, ospf_limit
+from pyagent.scenario.bound import ospf_limit
 from pyagent.scenario.deadlines import senders
-from pyagent.scenario.model import Scenario
+from pyagent.scenario.model import Failures, Scenario
+from pyagent.scenario.network import NEVER, Network
+
+MOST_OUTAGES_SAID = 5
 
 
 def facts(scenario: Scenario) -> dict[str, Any]:
@@ -39,12 +42,12 @@ def facts(scenario: Scenario) -> dict[str, Any]:
         "control_interval": network.control_interval,
         "offered": float(pattern.sum()),
         "offered_mbps": float(pattern.sum()) * true_mbps,
+        "failures": describe_failures(scenario.failures, network),
         "left_out": list(scenario.script.left_out if scenario.script else ()),
         "assumed": list(scenario.assumed),
     }
-    if not pattern.any():
+    if not (most := scenario.bound):
         return found | {"bound": None, "load": None}
-    most = scenario.bound or bound(network, pattern, scenario.timing)
     load, ospf = float(pattern.sum()), ospf_limit(network, pattern, scenario.timing)
     return found | {
         "bound": most.packets,
@@ -55,6 +58,25 @@ def facts(scenario: Scenario) -> dict[str, Any]:
         "limited_by": list(most.limited_by),
         "ospf_share": ospf / most.packets,
     }
+
+
+def describe_failures(failures: Failures, network: Network) -> list[str]:
+    def when(slot: int) -> str:
+        return f"slot {slot:,} ({slot * network.slot_seconds:.4g} s)"
+
+    said = []
+    for link, start, repair in failures.outages[:MOST_OUTAGES_SAID]:
+        ends = " and ".join(network.names[network.origin[2 * link + way]] for way in (0, 1))
+        until = "for good" if repair == NEVER else f"until {when(repair)}"
+        said.append(f"the link between {ends} is down from {when(start)} {until}")
+    if (more := len(failures.outages) - MOST_OUTAGES_SAID) > 0:
+        said.append(f"{more:,} more are listed")
+    if failures.every:
+        said.append(
+            f"a random link fails about every {failures.every:,.0f} slots, for about "
+            f"{failures.lasting:,.0f}"
+        )
+    return said + [f"ospf reconverges in {failures.reconvergence:,} slots"] * bool(said)
 
 
 def _classes(scenario: Scenario) -> dict[str, dict[str, Any]]:

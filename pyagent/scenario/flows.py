@@ -11,7 +11,8 @@ from pyagent.scenario import paths, units
 from pyagent.scenario.assumptions import Assumptions
 from pyagent.scenario.classes import class_number, matrix_shares, resolve_classes
 from pyagent.scenario.inputs import Inputs
-from pyagent.scenario.model import NEVER, Network, Streams, Tcp, Traffic, TrafficClass
+from pyagent.scenario.model import Streams, Traffic, TrafficClass
+from pyagent.scenario.network import NEVER, Network
 from pyagent.scenario.schema import FlowTable
 from pyagent.scenario.streams import resolve_streams
 from pyagent.scenario.units import Amount
@@ -92,7 +93,7 @@ def resolve_traffic(inputs: Inputs, network: Network, assumed: Assumptions) -> T
         burst=np.array([flow.burst for flow in flows.values()], bool),
         windows=_windows(flows, network.slot_seconds),
         on_off=on_off,
-        tcp=Tcp(**table.tcp.model_dump()) if table.tcp else None,
+        tcp=inputs.tcp,
         earlier_means=means[:earlier] if earlier else None,
         classes=classes,
         flow_class=flow_class if classes else None,

@@ -7,13 +7,22 @@ from pyagent.errors import InputError
 from pyagent.scenario import units
 from pyagent.scenario.assumptions import Assumptions
 from pyagent.scenario.matrices import Matrices, read_matrices
+from pyagent.scenario.model import Tcp
 from pyagent.scenario.plain_numbers import settle_units
-from pyagent.scenario.readers import is_catalogue_name, read_topology
-from pyagent.scenario.schema import LinkTable, NetworkTable, ScenarioFile
+from pyagent.scenario.readers import (
+    datacenters,
+    is_catalogue_name,
+    is_datacenter,
+    read_sizes,
+    read_topology,
+)
+from pyagent.scenario.readers.sizes import mean_size
+from pyagent.scenario.schema import LinkTable, NetworkTable, ScenarioFile, TcpTable
 from pyagent.scenario.topology import Arc, Topology
 from pyagent.scenario.units import Amount
 
 DEFAULT_LOAD = 0.7
+FEWEST_MEAN_BYTES = 100
 
 
 class Inputs(NamedTuple):
@@ -23,6 +32,7 @@ class Inputs(NamedTuple):
     matrices: list[tuple[Matrices, Amount]]
     """Each with what a rate of 1 in it is."""
     assumed: Assumptions
+    tcp: Tcp | None
 
     @property
     def is_gravity(self) -> bool:
@@ -47,6 +57,8 @@ def read_inputs(file: ScenarioFile, folder: Path) -> Inputs:
         topology = _listed_topology(network)
     else:
         topology = read_topology(network.source, folder)
+    if is_datacenter(network.source):
+        network = _with_datacenter_keys(network, assumed)
     _change_links(topology, network)
     network = network.model_copy(
         update=_with_units({"capacity": network.capacity, "delay": network.delay}, network)
@@ -71,7 +83,38 @@ def read_inputs(file: ScenarioFile, folder: Path) -> Inputs:
     settled = settle_units(topology, matrices, file, assumed)
     if settled.keeps_fractions and "rounded" not in network.model_fields_set:
         file = file.model_copy(update={"network": network.model_copy(update={"rounded": False})})
-    return Inputs(file, topology, list(zip(matrices, settled.matrix_units, strict=True)), assumed)
+    tcp = _tcp(traffic.tcp, folder, is_datacenter(network.source), assumed) if traffic.tcp else None
+    with_units = list(zip(matrices, settled.matrix_units, strict=True))
+    return Inputs(file, topology, with_units, assumed, tcp)
+
+
+def _with_datacenter_keys(table: NetworkTable, assumed: Assumptions) -> NetworkTable:
+    given = table.model_fields_set | ({"port_buffer"} if table.buffer else set())
+    lacking = {key: value for key, value in datacenters.USUAL_KEYS.items() if key not in given}
+    if said := ", ".join(f"{key} {value}" for key, value in lacking.items() if key != "scale"):
+        assumed.add(f"not given, so as is usual in datacenter studies: {said}", said)
+    usual = NetworkTable.model_validate({"source": table.source, **lacking})
+    return table.model_copy(update={key: getattr(usual, key) for key in lacking})
+
+
+def _tcp(table: TcpTable, folder: Path, in_datacenter: bool, assumed: Assumptions) -> Tcp:
+    keys = table.model_dump(exclude={"sizes", "size_unit", "min_timeout"})
+    timeout = table.min_timeout
+    if in_datacenter and not timeout:
+        timeout = units.time(datacenters.USUAL_TIMEOUT)
+        said = f"TCP's least timeout {datacenters.USUAL_TIMEOUT}"
+        assumed.add(f"{said}, as is usual in datacenter studies", said)
+    if timeout:
+        keys["min_timeout"] = timeout.value
+    if table.sizes:
+        sizes = read_sizes(folder / table.sizes, table.size_unit)
+        if (mean := mean_size(sizes)) < FEWEST_MEAN_BYTES:
+            raise InputError(
+                f"{table.sizes}: the mean size is {mean:.3g} bytes; if the sizes are not bytes, "
+                "set traffic.tcp.size_unit"
+            )
+        keys |= {"sizes": sizes, "mean_bytes": mean}
+    return Tcp(**keys)
 
 
 def _with_units(values: dict[str, Any], table: NetworkTable) -> dict[str, Any]:

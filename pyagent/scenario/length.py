@@ -11,7 +11,8 @@ from pyagent import limits
 from pyagent.arrays import Floats
 from pyagent.errors import InputError
 from pyagent.scenario import paths
-from pyagent.scenario.model import NEVER, Network, Scenario, Tcp
+from pyagent.scenario.model import Scenario, Tcp
+from pyagent.scenario.network import NEVER, Network
 
 USUAL_SLOTS, FEWEST_SLOTS = 2000, 400
 USUAL_PACKETS = 600_000
@@ -24,7 +25,7 @@ MATRIX_SLOTS, FEWEST_MATRIX_SLOTS = 100, 10
 SERIES_SLOTS, SERIES_PACKETS = 50_000, 3 * USUAL_PACKETS
 
 TCP_ROUND_TRIPS = 30  # of the warm-up: slow start, and recovery from its overshoot
-TCP_WARMUP_SECONDS = 0.5  # two of TCP's shortest timeouts, and more
+TCP_TIMEOUTS = 2.5  # the shortest ones, in the warm-up
 TCP_TRANSFERS = 3000
 TCP_DRAIN_SECONDS = 130  # a connection is tried for 127 s
 LARGEST_TRANSFER = 1000  # times the mean
@@ -137,7 +138,8 @@ def _tcp_warmup(scenario: Scenario) -> float:
     network = scenario.network
     queueing = float(np.median(_emptying(network, network.rate)))
     round_trip = 2 * _longest_path(scenario, scenario.transit) + queueing
-    return max(TCP_WARMUP_SECONDS / network.slot_seconds, TCP_ROUND_TRIPS * round_trip)
+    timeout = (scenario.traffic.tcp or Tcp()).min_timeout / network.slot_seconds
+    return max(TCP_TIMEOUTS * timeout, TCP_ROUND_TRIPS * round_trip)
 
 
 def _emptying(network: Network, rates: Floats) -> Floats:

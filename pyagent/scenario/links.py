@@ -11,7 +11,7 @@ from pyagent.arrays import Bools, Floats, Ints
 from pyagent.errors import InputError, unknown
 from pyagent.scenario import buffers, paths, scaling, units
 from pyagent.scenario.assumptions import Assumptions
-from pyagent.scenario.model import NEVER, Network, nearest
+from pyagent.scenario.network import NEVER, Network, nearest
 from pyagent.scenario.schema import NetworkTable
 from pyagent.scenario.topology import Arc, Topology
 from pyagent.scenario.units import Amount, Unit
@@ -88,6 +88,7 @@ def resolve_network(
         hop_limit=table.hop_limit,
         drop_late=table.drop_late,
         positions=positions,
+        geographic=topology.geographic,
         rounded=rounded,
     )
     if allowed.slotted and set(network.queues) != {"fifo"}:

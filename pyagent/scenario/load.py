@@ -19,7 +19,8 @@ from pyagent.scenario.deadlines import check_deadlines
 from pyagent.scenario.flows import Endpoints, resolve_traffic
 from pyagent.scenario.inputs import DEFAULT_LOAD, Inputs, read_inputs
 from pyagent.scenario.links import note_rounding, resolve_network
-from pyagent.scenario.model import NEVER, Failures, Network, Scenario, Timing, Traffic
+from pyagent.scenario.model import Failures, Scenario, Traffic
+from pyagent.scenario.network import NEVER, Network, Timing
 from pyagent.scenario.offered_load import at_load
 from pyagent.scenario.readers import is_catalogue_name
 from pyagent.scenario.schema import FailuresTable, RunTable, ScenarioFile, read_toml, validate
@@ -50,14 +51,15 @@ def load_scenario(
     control_delay: int | str | None = None,
     control_interval: int | str | None = None,
     tcp: str | None = None,
+    sizes: str | os.PathLike[str] | None = None,
     classes: ClassesSource | None = None,
     drop_late: bool | None = None,
 ) -> Scenario:
     """Resolve a name, a file, a networkx graph, or a dict with a scenario file's keys.
 
     The keywords replace the scenario's own values. `matrix` is a name, a file, a folder, a pattern,
-    a list of these, or an array. `tcp` names a congestion control. `classes` is a list as in a
-    scenario file, or a file that has one.
+    a list of these, or an array. `tcp` names a congestion control, and `sizes` a file with a CDF
+    of transfers' sizes. `classes` is a list as in a scenario file, or a file that has one.
     """
     name, written, folder = _find(source)
     listed, in_file = written_classes(classes) if classes is not None else (None, None)
@@ -80,9 +82,12 @@ def load_scenario(
     }
     try:
         file = validate(ScenarioFile, written)
-        if tcp:
-            stated = written.get("traffic", {}).get("tcp", {})
-            overrides["traffic"]["tcp"] = stated | {"congestion_control": tcp}
+        if tcp or sizes:
+            keys = dict(written.get("traffic", {}).get("tcp", {}))
+            if sizes:
+                keys = {key: keys[key] for key in keys.keys() - {"mean_bytes", "shape"}}
+                keys["sizes"] = os.path.abspath(sizes)
+            overrides["traffic"]["tcp"] = keys | ({"congestion_control": tcp} if tcp else {})
         merged = written | {
             table: written.get(table, {}) | {k: v for k, v in values.items() if v is not None}
             for table, values in overrides.items()
@@ -172,7 +177,9 @@ def _affordable_scale(smallest: Scenario) -> float:
         return 1.0
     slots = max(length.USUAL_SLOTS, length.needed_slots(smallest))
     scale = smallest.network.scale * length.USUAL_PACKETS / (smallest.traffic.offered * slots)
-    return scale if scale >= 1 or not smallest.load else scale * smallest.load / USUAL_LOAD
+    return (
+        scale if scale >= 1 or not smallest.given_load else scale * smallest.given_load / USUAL_LOAD
+    )
 
 
 def _at_scale(name: str, inputs: Inputs, allowed: scaling.Limits) -> tuple[Scenario, bool]:
@@ -211,8 +218,8 @@ def _at_scale(name: str, inputs: Inputs, allowed: scaling.Limits) -> tuple[Scena
         failures=_failures(file.failures, network),
         timing=timing,
         episodes=file.run.episodes,
-        load=load,
-        bound=most,
+        given_load=load,
+        found_bound=most,
         assumed=tuple(assumed.lines),
         assumed_briefly=tuple(assumed.briefs),
         routers=tuple(file.run.routers),

@@ -2,8 +2,9 @@
 
 from pyagent.errors import InputError
 from pyagent.scenario.assumptions import Assumptions
-from pyagent.scenario.bound import bound
-from pyagent.scenario.model import Bound, Network, Timing, Traffic
+from pyagent.scenario.bound import Bound, bound
+from pyagent.scenario.model import Traffic
+from pyagent.scenario.network import Network, Timing
 
 
 def at_load(

@@ -5,7 +5,7 @@ from scipy import sparse
 from scipy.sparse import csgraph
 
 from pyagent.arrays import Array, Bools, Floats, Ints
-from pyagent.scenario.model import Network
+from pyagent.scenario.network import Network
 
 NO_PORT = -1
 

@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from pyagent.arrays import Floats
-from pyagent.scenario.model import nearest
+from pyagent.scenario.network import nearest
 
 USUAL_SLOT_SECONDS = 1e-3
 SHORTEST_SLOT_SECONDS = 1e-6

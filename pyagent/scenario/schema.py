@@ -14,7 +14,7 @@ from pyagent import limits
 from pyagent.errors import InputError, unknown
 from pyagent.files import read_text
 from pyagent.scenario import units
-from pyagent.scenario.model import QUEUES
+from pyagent.scenario.network import QUEUES
 from pyagent.scenario.units import Amount
 
 T = TypeVar("T")
@@ -241,7 +241,21 @@ class TcpTable(Table):
     share: float = Field(1.0, gt=0, le=1)
     mean_bytes: float = Field(100_000, ge=100, le=1e8)
     shape: float = Field(1.5, gt=1, le=100)
-    congestion_control: Literal["cubic", "newreno", "bbr", "vegas"] = "cubic"
+    congestion_control: Literal["cubic", "newreno", "bbr", "vegas", "dctcp"] = "cubic"
+    sizes: str | None = None
+    size_unit: Annotated[float, Field(gt=0, le=1e9)] | None = None
+    min_timeout: Span | None = None
+    mark_at: Annotated[int, PlainValidator(_packets)] | None = None
+
+    @model_validator(mode="after")
+    def _keys_agree(self) -> "TcpTable":
+        if self.sizes and self.model_fields_set & {"mean_bytes", "shape"}:
+            raise ValueError("give 'sizes', or 'mean_bytes' and 'shape', but not both")
+        if self.size_unit and not self.sizes:
+            raise ValueError("'size_unit' is for the file that 'sizes' names")
+        if self.min_timeout and not (self.min_timeout.physical and self.min_timeout.value >= 1e-3):
+            raise ValueError("'min_timeout' must be a time of at least '1ms'")
+        return self
 
 
 class TrafficTable(Table):

@@ -8,7 +8,8 @@ import numpy as np
 from pyagent import limits
 from pyagent.errors import InputError
 from pyagent.scenario import units
-from pyagent.scenario.model import Network, Streams
+from pyagent.scenario.model import Streams
+from pyagent.scenario.network import Network
 from pyagent.scenario.schema import FlowTable
 from pyagent.scenario.units import Amount
 

@@ -9,7 +9,8 @@ from dataclasses import replace
 
 import numpy as np
 
-from pyagent.scenario.model import NEVER, Scenario, Tcp, Traffic
+from pyagent.scenario.model import Scenario, Tcp, Traffic
+from pyagent.scenario.network import NEVER
 
 # Beside a link's delay of this many slots, waits of less than a slot count for little.
 ENOUGH_SLOTS_A_LINK = 5

@@ -15,7 +15,7 @@ from pyagent.agents.ding.shared_network import FIXED
 from pyagent.arrays import Array, Bools, Floats, Ints, Records
 from pyagent.jit import kernel
 from pyagent.policy.records import DELIVERED, NONE
-from pyagent.scenario.model import Network
+from pyagent.scenario.network import Network
 
 FADING = 0.9  # a slot: the longer a backlog lasts, the less of it is one task's doing
 

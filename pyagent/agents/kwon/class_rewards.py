@@ -5,7 +5,7 @@ import numpy as np
 from pyagent.agents.kwon.rewards import Log
 from pyagent.arrays import Array, Floats, Ints, Records
 from pyagent.policy.records import DELIVERED, NONE
-from pyagent.scenario.model import Network
+from pyagent.scenario.network import Network
 
 
 def miss_rewards(

@@ -16,11 +16,13 @@ from pyagent.scenario.demands import Demands
 from pyagent.scenario.readers import (
     arrays,
     columns,
+    datacenters,
     edge_lists,
     graph_files,
     graphs,
     grids,
     repetita,
+    sizes,
     sndlib,
     streams,
     totem,
@@ -30,17 +32,30 @@ from pyagent.scenario.topology import Topology
 
 T = TypeVar("T")
 
-_CATALOGUE_NAME = re.compile(r"(sndlib|topozoo|zoo|gabriel|backbone|caida)(/[\w-]+)+")
+_CATALOGUE_NAME = re.compile(
+    r"(sndlib|topozoo|zoo|gabriel|backbone|caida|fat-tree|leaf-spine)(/[\w-]+)+"
+)
 
 
 def is_catalogue_name(name: str) -> bool:
     return bool(_CATALOGUE_NAME.fullmatch(name))
 
 
+def is_datacenter(source: object) -> bool:
+    return (
+        isinstance(source, str)
+        and is_catalogue_name(source)
+        and source.startswith(datacenters.FAMILIES)
+    )
+
+
 def read_topology(source: "str | Graph[Any]", folder: Path) -> Topology:
     if not isinstance(source, str):
         with _naming("the graph"):
             return graphs.from_graph(source)
+    if is_datacenter(source):
+        with _naming(source):
+            return datacenters.build(source)
     if is_catalogue_name(source):
         return graph_files.read_catalogue(source)
     return _read(folder / source, _TOPOLOGIES)
@@ -48,6 +63,12 @@ def read_topology(source: "str | Graph[Any]", folder: Path) -> Topology:
 
 def read_demands(path: Path) -> Demands:
     return _read(path, DEMAND_READERS)
+
+
+def read_sizes(path: Path, unit: float | None) -> sizes.Points:
+    with _naming(str(path)):
+        sheet = parse_sheet(read_text(path), path.suffix.lower() in (".csv", ".tsv"))
+        return sizes.read_sizes(sheet, unit)
 
 
 def demands_from_array(matrix: object) -> Demands:
