@@ -40,6 +40,7 @@ TABLE, PRIORITY, RESET, TRANSFER = map(_row, ("Table", "Priority", "Reset", "Tra
 BORN, WAITING, ENDED, TERMS = map(_row, ("Born", "Waiting", "Ended", "Terms"))
 CLASS, MATCH, PORT_CLASS, CHOICE = map(_row, ("Class", "Match", "PortClass", "Choice"))
 DEADLINE, CLASS_TERMS, BORN_CLASS = map(_row, ("Deadline", "ClassTerms", "BornClass"))
+SAMPLE = _row("Sample")
 
 
 def rows(box: Array, row: np.dtype[np.void]) -> Array:

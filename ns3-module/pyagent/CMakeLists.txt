@@ -9,6 +9,7 @@ build_lib(
   SOURCE_FILES
     helper/pyagent-helper.cc
     model/pyagent-classes.cc
+    model/pyagent-connections.cc
     model/pyagent-controller.cc
     model/pyagent-cost-table.cc
     model/pyagent-deadline-tag.cc
@@ -31,6 +32,7 @@ build_lib(
   HEADER_FILES
     helper/pyagent-helper.h
     model/pyagent-classes.h
+    model/pyagent-connections.h
     model/pyagent-controller.h
     model/pyagent-cost-table.h
     model/pyagent-deadline-tag.h

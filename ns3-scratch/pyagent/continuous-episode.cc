@@ -105,6 +105,7 @@ ContinuousEpisode::InstallQueueDiscs()
         auto disc = CreateObject<PortQueueDisc>();
         disc->SetAttribute("SharedBuffer", PointerValue(buffers[spec.origin]));
         disc->SetAttribute("Quantum", UintegerValue(m_scenario.packetBytes - PPP_BYTES));
+        disc->SetAttribute("MarkAt", UintegerValue(spec.markAt));
         disc->SetDiscipline(m_settings.discipline);
         // A stock disc decides for itself which packet to drop when it is full.
         disc->SetMaxSize(spec.queue.empty() ? size : QueueSize(QueueSizeUnit::PACKETS, INT32_MAX));

@@ -73,7 +73,6 @@ class Runner
         {
             const size_t routers = m_scenario.buffers.size();
             observations = Controller::ObservationSpace(routers, m_scenario.ports.size(), most);
-            observations.push_back(SpaceOf<TransferRow>("transfers", most));
             actions = Controller::ActionSpace();
         }
         actions.push_back(AnyLength<ResetRow>("reset"));

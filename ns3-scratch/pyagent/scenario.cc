@@ -101,6 +101,15 @@ Scenario::Read(const std::string& path)
     ReadLine(file, "reconvergence", s.reconvergence);
     ReadLine(file, "on_off", s.onSlots, s.offSlots);
     ReadLine(file, "tcp", s.tcpShare, s.tcpMeanBytes, s.tcpShape, s.tcpType);
+    if ((file >> std::ws).peek() == 't')
+    {
+        ReadLine(file, "tcp_timeout", s.tcpLeastTimeout);
+        ReadSection(file, "tcp_sizes", s.tcpSizes, [&](SizeSpec& point) {
+            ReadValues(file, point.bytes, point.share);
+        });
+        Require(s.tcpSizes.empty() || (s.tcpSizes[0].share == 0 && s.tcpSizes.back().share == 1),
+                "the shares of the transfers' sizes must run from 0 to 1");
+    }
     Require(s.slotSeconds >= 1e-7 && s.packetBytes >= 64 &&
                 IsIndex(s.warmupSlots, s.trafficSlots) && s.onSlots > 0 &&
                 IsIndex(s.hopLimit, 256) && s.reconvergence >= 0,
@@ -171,6 +180,12 @@ Scenario::Read(const std::string& path)
                     s.flows[flow].marking.packetBytes >= 64,
                 "a stream is ill-formed");
     });
+    if (s.tcpType == "ns3::pyagent::Dctcp")
+    {
+        ReadExceptions(file, "port_marks", s.ports.size(), [&](size_t port) {
+            ReadValues(file, s.ports[port].markAt);
+        });
+    }
     ReadClasses(file, s);
     return s;
 }

@@ -14,8 +14,9 @@ struct PortSpec
     double delay; //!< slots
     uint16_t cost;
     int32_t buffer = INT32_MAX; //!< packets
-    std::string queue;          //!< the TypeId of a stock queue disc, if it has one
-    int32_t rank;               //!< its place among its router's ports
+    uint32_t markAt = UINT32_MAX;
+    std::string queue; //!< the TypeId of a stock queue disc, if it has one
+    int32_t rank;      //!< its place among its router's ports
 };
 
 /** What a flow, or a listed arrival, says of its packets. */
@@ -56,6 +57,13 @@ struct StreamSpec
     int32_t size;
 };
 
+/** A point of the cumulative distribution of transfers' sizes. */
+struct SizeSpec
+{
+    double bytes;
+    double share;
+};
+
 /** A scenario as `pyagent export` writes it. Python has resolved every default. */
 struct Scenario
 {
@@ -85,6 +93,8 @@ struct Scenario
     double tcpMeanBytes;
     double tcpShape;
     std::string tcpType;
+    double tcpLeastTimeout = 0.2;   //!< seconds
+    std::vector<SizeSpec> tcpSizes; //!< in place of Pareto's, if there are any
     Ints buffers;
     std::vector<bool> isHost;
     std::vector<PortSpec> ports;

@@ -8,6 +8,7 @@
 #include "ns3/tcp-l4-protocol.h"
 #include "ns3/uinteger.h"
 
+#include <algorithm>
 #include <cmath>
 #include <utility>
 
@@ -24,7 +25,7 @@ constexpr uint32_t LARGEST_WINDOW = 65535 << 14; // so that no path is too long 
 
 /** Linux's values, where ns-3's defaults are those of older standards. */
 void
-ConfigureTcp(uint32_t segmentBytes, bool pacing)
+ConfigureTcp(uint32_t segmentBytes, bool pacing, Time leastTimeout)
 {
     Config::SetDefault("ns3::TcpSocket::SegmentSize", UintegerValue(segmentBytes));
     Config::SetDefault("ns3::TcpSocket::InitialCwnd", UintegerValue(10));
@@ -33,11 +34,33 @@ ConfigureTcp(uint32_t segmentBytes, bool pacing)
     Config::SetDefault("ns3::TcpSocket::ConnTimeout", TimeValue(Seconds(1)));
     Config::SetDefault("ns3::TcpSocket::ConnCount", UintegerValue(CONNECTION_ATTEMPTS));
     Config::SetDefault("ns3::TcpSocket::DataRetries", UintegerValue(15));
-    Config::SetDefault("ns3::TcpSocket::DelAckTimeout", TimeValue(MilliSeconds(40)));
-    Config::SetDefault("ns3::TcpSocketBase::MinRto", TimeValue(MilliSeconds(200)));
+    Config::SetDefault("ns3::TcpSocket::DelAckTimeout",
+                       TimeValue(Min(MilliSeconds(40), leastTimeout / 5)));
+    Config::SetDefault("ns3::TcpSocketBase::MinRto", TimeValue(leastTimeout));
     Config::SetDefault("ns3::TcpSocketState::EnablePacing", BooleanValue(pacing));
     // ns-3 searches all of a node's sockets for each segment, so closed ones must not linger.
-    Config::SetDefault("ns3::TcpSocketBase::MaxSegLifetime", DoubleValue(0.25));
+    Config::SetDefault("ns3::TcpSocketBase::MaxSegLifetime",
+                       DoubleValue(1.25 * leastTimeout.GetSeconds()));
+}
+
+double
+LargestBytes(const Scenario& scenario)
+{
+    return std::min(LARGEST_SIZE * scenario.tcpMeanBytes, 4e9);
+}
+
+/** The least of Pareto's sizes, which makes the mean come out right after the largest are cut. */
+double
+LeastBytes(const Scenario& scenario)
+{
+    const double shape = scenario.tcpShape;
+    double least = scenario.tcpMeanBytes;
+    for (int round = 0; round < 30; ++round)
+    {
+        least = scenario.tcpMeanBytes * (shape - 1) /
+                (shape - std::pow(least / LargestBytes(scenario), shape - 1));
+    }
+    return least;
 }
 
 void
@@ -52,13 +75,14 @@ TcpTransfers::TcpTransfers(const Scenario& scenario, Topology& topology, Ledger&
     : m_scenario(scenario),
       m_topology(topology),
       m_segmentBytes(scenario.packetBytes - PPP_AND_IP_BYTES - TCP_BYTES),
+      m_leastBytes(LeastBytes(scenario)),
       m_starts(scenario,
                scenario.tcpShare * m_segmentBytes / scenario.tcpMeanBytes,
                STREAM_TRANSFERS,
                false),
       m_uniform(CreateUniform(STREAM_SIZES))
 {
-    ConfigureTcp(m_segmentBytes, scenario.tcpType == BBR);
+    ConfigureTcp(m_segmentBytes, scenario.tcpType == BBR, Seconds(scenario.tcpLeastTimeout));
     ledger.TraceConnectWithoutContext("Sent", MakeCallback(&TcpTransfers::NoteSent, this));
     ledger.TraceConnectWithoutContext("Finished", MakeCallback(&TcpTransfers::NoteFinished, this));
     for (const auto& router : topology.routers)
@@ -73,24 +97,34 @@ TcpTransfers::TcpTransfers(const Scenario& scenario, Topology& topology, Ledger&
     }
 }
 
+double
+TcpTransfers::DrawBytes()
+{
+    const double draw = m_uniform->GetValue();
+    const std::vector<SizeSpec>& sizes = m_scenario.tcpSizes;
+    if (sizes.empty())
+    {
+        const double bytes = m_leastBytes * std::pow(draw, -1 / m_scenario.tcpShape);
+        return std::min(bytes, LargestBytes(m_scenario));
+    }
+    const auto above = std::find_if(sizes.begin(), sizes.end(), [draw](const SizeSpec& point) {
+        return point.share > draw;
+    });
+    const SizeSpec& below = *std::prev(above);
+    const double along = (draw - below.share) / (above->share - below.share);
+    return std::max(1.0, below.bytes + along * (above->bytes - below.bytes));
+}
+
 void
 TcpTransfers::BeginSlot(int32_t slot)
 {
-    // The smallest size makes the mean come out right after the largest sizes are cut.
-    const double shape = m_scenario.tcpShape;
-    const double largest = std::min(LARGEST_SIZE * m_scenario.tcpMeanBytes, 4e9);
-    double smallest = m_scenario.tcpMeanBytes;
-    for (int round = 0; round < 30; ++round)
-    {
-        smallest = m_scenario.tcpMeanBytes * (shape - 1) /
-                   (shape - std::pow(smallest / largest, shape - 1));
-    }
     for (const Birth& birth : m_starts.Draw(slot))
     {
-        const double bytes = smallest * std::pow(m_uniform->GetValue(), -1 / shape);
-        const Time wait = m_topology.TimeOf(m_uniform->GetValue());
         Transfer& transfer = m_transfers.emplace_back();
-        transfer.bytes = std::ceil(std::min(bytes, largest));
+        transfer.source = birth.source;
+        transfer.destination = birth.destination;
+        transfer.bytes = std::ceil(DrawBytes());
+        const Time wait = m_topology.TimeOf(m_uniform->GetValue());
         transfer.start = Simulator::Now() + wait;
         ++unfinished;
         Simulator::Schedule(wait, &TcpTransfers::Start, this, birth, &transfer, 0);
@@ -210,7 +244,9 @@ TcpTransfers::Describe() const
     std::vector<TransferRow> rows;
     for (const Transfer& t : m_transfers)
     {
-        rows.push_back({.start = t.start.GetDouble() / slot,
+        rows.push_back({.source = 1.0 * t.source,
+                        .destination = 1.0 * t.destination,
+                        .start = t.start.GetDouble() / slot,
                         .bytes = 1.0 * t.bytes,
                         .duration = t.end < t.start ? -1 : (t.end - t.start).GetDouble() / slot,
                         .timelyBytes = 1.0 * t.timelyBytes,

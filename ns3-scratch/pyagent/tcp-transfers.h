@@ -12,7 +12,7 @@
 namespace ns3::pyagent
 {
 
-/** File transfers on ns-3's TCP, with Poisson starts and Pareto sizes. */
+/** File transfers on ns-3's TCP, with Poisson starts, and sizes from Pareto or a table. */
 class TcpTransfers
 {
   public:
@@ -27,6 +27,8 @@ class TcpTransfers
   private:
     struct Transfer
     {
+        int32_t source;
+        int32_t destination;
         uint32_t bytes;
         uint8_t tos = 0;
         Ptr<Socket> sender;
@@ -42,6 +44,7 @@ class TcpTransfers
         int32_t highestArrived = NONE; //!< the number of a packet
     };
 
+    double DrawBytes();
     void Start(Birth birth, Transfer* transfer, uint32_t attempt);
     void Accept(Ptr<Socket> socket, const Address& from);
     static void Write(Transfer* transfer, Ptr<Socket> socket, uint32_t room);
@@ -52,6 +55,7 @@ class TcpTransfers
     const Scenario& m_scenario;
     Topology& m_topology;
     const uint32_t m_segmentBytes;
+    const double m_leastBytes;
     Traffic m_starts;
     Ptr<UniformRandomVariable> m_uniform;
     std::deque<Transfer> m_transfers;

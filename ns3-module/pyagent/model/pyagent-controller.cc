@@ -116,6 +116,7 @@ Controller::BeginSlot()
     }
     PollLinks();
     const int32_t slot = m_clock.GetSlot();
+    TakeSamples(slot);
     if (slot < m_nextExchange && m_linkChanges.empty())
     {
         return;
@@ -141,6 +142,19 @@ Controller::BeginSlot()
     }
     Act(*action);
     m_exchangeTrace(slot);
+}
+
+void
+Controller::TakeSamples(int32_t slot)
+{
+    for (; !m_sampleSlots.empty() && m_sampleSlots.front() <= slot; m_sampleSlots.pop_front())
+    {
+        const Time until = Min(Simulator::Now(), m_clock.length * int64_t{m_sampleSlots.front()});
+        for (size_t port = 0; port < m_map.ports.size(); ++port)
+        {
+            m_samples.push_back(m_ledger->GetTotals(port, until));
+        }
+    }
 }
 
 void
@@ -214,6 +228,11 @@ Controller::Act(Fields& action)
         InstallQueueDiscs(static_cast<Discipline>(*discipline));
     }
     SetPriorities(action.Take<PriorityRow>("priorities"));
+    for (const int32_t slot : action.Take<int32_t>("sample_slots"))
+    {
+        m_sampleSlots.push_back(slot);
+    }
+    m_ledger->reportsPaths |= action.TakeOne<int32_t>("list_paths").has_value();
     const int32_t slots = action.TakeOne<int32_t>("slots").value_or(1);
     Require(slots > 0, "'slots' is one number above 0");
     m_nextExchange = int64_t{m_clock.GetSlot()} + slots;
@@ -375,6 +394,8 @@ Controller::Finish()
     m_clock.isDriven = true;
     m_nextReading = INT64_MAX;
     Fields observation = Observe();
+    TakeSamples(INT32_MAX);
+    observation.PutAndClear("samples", m_samples);
     m_ledger->Close(observation);
     // A trace file is written out only when the last pointer to its device has gone.
     m_discs.clear();
@@ -402,7 +423,12 @@ Controller::ObservationSpace(size_t routers, size_t ports, size_t most)
             SpaceOf<EndingRow>("ending", 1),
             SpaceOf<PortClassRow>("port_classes", ports),
             SpaceOf<DeadlineRow>("deadlines", most),
+            SpaceOf<FinishedRow>("in_flight", most),
             SpaceOf<DeadlineRow>("unfinished", most),
+            SpaceOf<int32_t>("paths", most),
+            SpaceOf<double>("birth_times", most),
+            SpaceOf<SampleRow>("samples", most),
+            SpaceOf<TransferRow>("transfers", most),
             SpaceOf<ChoiceRow>("choice", most)};
 }
 
@@ -420,6 +446,8 @@ Controller::ActionSpace()
             AnyLength<int32_t>("discipline"),
             AnyLength<PriorityRow>("priorities"),
             AnyLength<int32_t>("list_queues"),
+            AnyLength<int32_t>("list_paths"),
+            AnyLength<int32_t>("sample_slots"),
             AnyLength<int32_t>("slots")};
 }
 

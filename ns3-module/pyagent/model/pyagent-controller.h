@@ -46,6 +46,8 @@ class Controller : public Object
   private:
     void SetSlot(Time length);
     void BeginSlot();
+    /** Note each port's totals at those of the agent's `sample_slots` that are due. */
+    void TakeSamples(int32_t slot);
     void PollLinks();
     Fields Observe();
     void Act(Fields& action);
@@ -70,6 +72,8 @@ class Controller : public Object
     std::vector<LinkChangeRow> m_linkChanges;
     int64_t m_nextExchange = 0; //!< a slot
     int64_t m_nextReading = 0;  //!< of the properties
+    std::deque<int32_t> m_sampleSlots;
+    std::vector<SampleRow> m_samples;
     bool m_listsQueues = false;
     bool m_dropsLate = false;
     bool m_hasPriorities = false;

@@ -81,6 +81,7 @@ Journeys::End(Journey& journey)
     journey.number = NONE;
     journey.isQueued = false;
     journey.path = nullptr;
+    journey.routers.clear();
 }
 
 } // namespace ns3::pyagent

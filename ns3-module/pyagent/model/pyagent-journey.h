@@ -34,7 +34,8 @@ struct Journey
     uint64_t joined = 0; //!< its place in the order in which packets came to ports
     bool isQueued = false;
     bool carriesData = false;
-    Path path; //!< of its flowlet
+    Path path;    //!< of its flowlet
+    Ints routers; //!< that it has left, if the ledger reports paths
     // Only with classes:
     int32_t trafficClass = 0;
     uint32_t bytes = 0; //!< on a point-to-point link

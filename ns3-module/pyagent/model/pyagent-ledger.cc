@@ -112,6 +112,7 @@ Ledger::AddSendingTime(Activity& activity)
     {
         const Time now = Simulator::Now();
         activity.unreported += now - *activity.since;
+        activity.total += now - *activity.since;
         activity.counted += Max(Time(0), Min(now, countUntil) - Max(*activity.since, countFrom));
         activity.since = now;
     }
@@ -121,6 +122,15 @@ std::pair<Time, uint32_t>
 Ledger::GetLastFrame(int32_t port) const
 {
     return m_activities[port].lastFrame;
+}
+
+SampleRow
+Ledger::GetTotals(int32_t port, Time until) const
+{
+    const Activity& activity = m_activities[port];
+    const Time sending = activity.total + (until - activity.since.value_or(until));
+    const double waiting = activity.leftLessJoined + activity.queued * until.GetDouble();
+    return {m_clock.InSlots(sending), waiting / m_clock.length.GetDouble()};
 }
 
 PortClassRow&
@@ -133,11 +143,46 @@ Ledger::GetPortClass(int32_t port, int32_t trafficClass)
 void
 Ledger::SetQueued(Journey& journey, bool isQueued)
 {
-    if (std::exchange(journey.isQueued, isQueued) != isQueued && m_classes.GetN())
+    if (std::exchange(journey.isQueued, isQueued) == isQueued)
     {
-        const double bytes = journey.bytes;
-        GetPortClass(journey.port, journey.trafficClass).waiting += isQueued ? bytes : -bytes;
+        return;
     }
+    const int change = isQueued ? 1 : -1;
+    m_activities[journey.port].queued += change;
+    m_activities[journey.port].leftLessJoined -= change * Simulator::Now().GetDouble();
+    if (m_classes.GetN())
+    {
+        GetPortClass(journey.port, journey.trafficClass).waiting += 1.0 * change * journey.bytes;
+    }
+}
+
+FinishedRow
+Ledger::RowOf(const Journey& j, Fate fate) const
+{
+    return {j.number,
+            m_clock.GetSlot(),
+            j.router,
+            fate,
+            j.hops,
+            j.source,
+            j.destination,
+            j.birthSlot};
+}
+
+void
+Ledger::NotePath(const Journey& journey)
+{
+    if (!reportsPaths)
+    {
+        return;
+    }
+    m_paths.insert(m_paths.end(), journey.routers.begin(), journey.routers.end());
+    if (journey.routers.empty() || journey.routers.back() != journey.router)
+    {
+        m_paths.push_back(journey.router);
+    }
+    m_paths.push_back(NONE);
+    m_birthTimes.push_back(m_clock.InSlots(journey.birth));
 }
 
 DeadlineRow
@@ -246,6 +291,10 @@ Ledger::NoteLeaving(Journey& journey,
     SetQueued(journey, false);
     journey.router = router;
     journey.port = NONE;
+    if (reportsPaths)
+    {
+        journey.routers.push_back(router);
+    }
     if (router != m_elsewhere)
     {
         const NetworkMap::Router& own = m_map.routers[router];
@@ -314,9 +363,8 @@ Ledger::Finish(Journey& journey, Fate fate)
             GetPortClass(j.port, j.trafficClass).late += j.bytes;
         }
         const Time now = Simulator::Now();
-        const int32_t slot = m_clock.GetSlot();
-        m_finished.push_back(
-            {j.number, slot, j.router, fate, j.hops, j.source, j.destination, j.birthSlot});
+        m_finished.push_back(RowOf(j, fate));
+        NotePath(j);
         m_latencies.push_back(m_clock.InSlots(now - j.birth));
         m_routers[j.router].dropped += fate != DELIVERED;
         m_routers[j.router].refused += fate == BUFFER_FULL;
@@ -366,6 +414,11 @@ Ledger::Report(Fields& observation)
         observation.Put("port_classes", m_portClasses);
         observation.PutAndClear("deadlines", m_deadlines);
     }
+    if (reportsPaths)
+    {
+        observation.PutAndClear("paths", m_paths);
+        observation.PutAndClear("birth_times", m_birthTimes);
+    }
     if (reportsBirths)
     {
         std::vector<BirthsRow> births;
@@ -406,7 +459,7 @@ Ledger::ListQueued() const
 void
 Ledger::Close(Fields& observation)
 {
-    std::vector<DeadlineRow> unfinished;
+    std::vector<const Journey*> unfinished;
     for (Journey& journey : m_journeys.entries)
     {
         if (journey.number == NONE || !journey.carriesData)
@@ -423,14 +476,19 @@ Ledger::Close(Fields& observation)
         }
         else if (journey.birth >= countFrom)
         {
-            ++m_ending.inFlight;
-            unfinished.push_back(DeadlineOf(journey));
+            unfinished.push_back(&journey);
         }
     }
-    if (m_classes.GetN())
+    std::vector<FinishedRow> rows;
+    std::vector<DeadlineRow> deadlines;
+    for (const Journey* journey : unfinished)
     {
-        observation.Put("unfinished", unfinished);
+        rows.push_back(RowOf(*journey, DELIVERED));
+        deadlines.push_back(DeadlineOf(*journey));
+        NotePath(*journey); // after those of the finished
     }
+    observation.Put("in_flight", rows);
+    observation.Put("unfinished", deadlines);
     Report(observation);
     Reals& busy = observation.reals["busy"];
     for (const Activity& activity : m_activities)

@@ -43,6 +43,8 @@ class Ledger : public Object
 
     /** When a port began to send its latest frame, and that frame's bytes. */
     std::pair<Time, uint32_t> GetLastFrame(int32_t port) const;
+    /** \param until no earlier than the last packet's move */
+    SampleRow GetTotals(int32_t port, Time until) const;
     /** Only with classes. */
     PortClassRow& GetPortClass(int32_t port, int32_t trafficClass);
     Journey* Find(const Packet& packet);
@@ -61,15 +63,19 @@ class Ledger : public Object
     Time countFrom;
     Time countUntil = Time::Max();
     bool reportsBirths = false;
+    bool reportsPaths = false;
 
   private:
-    /** How long a port has been sending. */
+    /** How long a port has been sending, and its packets have waited. */
     struct Activity
     {
         std::optional<Time> since; //!< while it sends
         std::pair<Time, uint32_t> lastFrame;
         Time unreported;
         Time counted;
+        Time total;
+        int64_t queued = 0;
+        double leftLessJoined = 0; //!< the sum of the times at which packets did so, in steps
     };
 
     void NoteBirth(const Journey& journey, const Ipv4Header& header, uint32_t bytes);
@@ -79,6 +85,8 @@ class Ledger : public Object
                      uint32_t interface);
     void SetQueued(Journey& journey, bool isQueued);
     DeadlineRow DeadlineOf(const Journey& journey) const;
+    FinishedRow RowOf(const Journey& journey, Fate fate) const;
+    void NotePath(const Journey& journey);
     void AddSendingTime(Activity& activity);
     void Finish(Journey& journey, Fate fate);
 
@@ -94,10 +102,12 @@ class Ledger : public Object
     std::vector<Activity> m_activities;
     std::vector<FinishedRow> m_finished;
     Reals m_latencies;
+    Ints m_paths; //!< each one's routers, and then NONE
+    Reals m_birthTimes;
     std::vector<DeadlineRow> m_deadlines;
     std::vector<PortClassRow> m_portClasses; //!< by port, and then class
     std::unordered_map<int64_t, BirthsRow> m_births;
-    EndingRow m_ending{0, 0, 0, NONE, 0};
+    EndingRow m_ending{0, 0, NONE, 0};
     Time m_lastReport;
 
     TracedCallback<Journey&, const Ipv4Header&, const Packet&> m_sentTrace;

@@ -103,6 +103,11 @@ PortQueueDisc::GetTypeId()
                           BooleanValue(false),
                           MakeBooleanAccessor(&PortQueueDisc::m_dropsLate),
                           MakeBooleanChecker())
+            .AddAttribute("MarkAt",
+                          "A packet that finds this many waiting gets ECN's mark, if it can",
+                          UintegerValue(UINT32_MAX),
+                          MakeUintegerAccessor(&PortQueueDisc::m_markThreshold),
+                          MakeUintegerChecker<uint32_t>())
             .AddAttribute("Quantum",
                           "For drr: the bytes that the lightest class may send in a round",
                           UintegerValue(1500),

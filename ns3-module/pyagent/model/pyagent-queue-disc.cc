@@ -122,6 +122,10 @@ PortQueueDisc::DoEnqueue(Ptr<QueueDiscItem> item)
         DropBeforeEnqueue(item, refusal);
         return false;
     }
+    if (GetNPackets() >= m_markThreshold)
+    {
+        Mark(item, THRESHOLD_MARK);
+    }
     NS_LOG_LOGIC("packet " << item->GetPacket()->GetUid() << " joins queue "
                            << urgency.trafficClass);
     bool joined = true;

@@ -38,6 +38,7 @@ class PortQueueDisc : public QueueDisc
     static constexpr const char* SHARED_BUFFER_DROP = "The shared buffer is full";
     static constexpr const char* FLUSHED_DROP = "Flushed";
     static constexpr const char* LATE_DROP = "It can no longer arrive in time";
+    static constexpr const char* THRESHOLD_MARK = "The queue is above its threshold";
 
     PortQueueDisc();
 
@@ -100,6 +101,7 @@ class PortQueueDisc : public QueueDisc
     std::optional<FairQueueing> m_fair;
     uint32_t m_quantum = 0;
     DataRate m_linkRate;
+    uint32_t m_markThreshold = UINT32_MAX;
     bool m_dropsLate = false;
     Time m_noneLateUntil = Time::Max();
     std::vector<int64_t> m_priorities;

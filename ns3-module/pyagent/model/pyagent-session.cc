@@ -102,7 +102,12 @@ Session::Attach()
                                  setup->dropLate);
     }
     answer->RequireAllTaken();
-    m_controller->Start([this](const Fields& observation, float reward, bool over) {
+    m_connections.emplace_back(m_controller->GetLedger(), m_controller->GetClock());
+    m_controller->Start([this](Fields observation, float reward, bool over) {
+        if (over)
+        {
+            observation.Put("transfers", m_connections.back().Describe());
+        }
         return m_bridge->Exchange(observation, reward, over);
     });
     m_controller->GetClock().Advance();

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "pyagent-connections.h"
 #include "pyagent-controller.h"
 
 #include "ns3/default-simulator-impl.h"
@@ -35,6 +36,7 @@ class Session
     std::optional<GymBridge> m_bridge;
     Ptr<Controller> m_controller;
     std::vector<Ptr<Controller>> m_finished; //!< the nodes' trace sources may still call them
+    std::deque<Connections> m_connections;   //!< one for each episode, for the same reason
     std::optional<Fields> m_unroutable;      //!< the description of a simulation without a network
 };
 

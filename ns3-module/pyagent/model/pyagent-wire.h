@@ -186,11 +186,17 @@ struct LinkChangeRow
 
 struct EndingRow
 {
-    double inFlight;
     double generated;  //!< packets born outside the network that was found
     double broadcasts; //!< and multicasts, which are not counted
     double firstSlot;  //!< of the first packet that carried data; with a fraction
     double lastSlot;
+};
+
+/** One port's totals from the start until one of an action's `sample_slots`. Times are in slots. */
+struct SampleRow
+{
+    double sending;
+    double waiting; //!< summed over its packets
 };
 
 struct TableRow
@@ -271,6 +277,8 @@ struct EndedRow
 /** Times are in slots. */
 struct TransferRow
 {
+    double source;
+    double destination;
     double start;
     double bytes;
     double duration;    //!< -1 if it is unfinished

@@ -46,7 +46,7 @@ class AttachedScript(Continuous):
             raise RunError(f"{self.scenario.name} built another network than when it was measured")
         self._change_properties(wire.rows(description["properties"], wire.PROPERTIES))
         if scheduler.discipline != Discipline.OWN:
-            self._first_action = {"discipline": np.array([scheduler.discipline], np.int32)}
+            self._first_action["discipline"] = np.array([scheduler.discipline], np.int32)
         return self._process.begin(
             self.network.slot_seconds,
             self.scenario.traffic.classes,

@@ -9,9 +9,9 @@ from pyagent import wire
 from pyagent.arrays import Array, Floats, Ints, Records
 from pyagent.jit import kernel
 from pyagent.policy.records import NONE
-from pyagent.scenario.model import NEVER, TrafficClass
+from pyagent.scenario.model import TrafficClass
+from pyagent.scenario.network import NEVER
 from pyagent.sim.queues import append, note_slack
-from pyagent.sim.simulator import UNFINISHED
 
 
 def class_rows(classes: Sequence[TrafficClass]) -> Floats:
@@ -54,16 +54,6 @@ def read_born_classes(report: dict[str, Array], classes: int, births: Records) -
     births["class"] = class_ = rows["traffic_class"]
     births["deadline"] = np.where(rows["deadline"] < 0, np.inf, rows["deadline"])
     return bool(class_.min(initial=0) >= 0 and class_.max(initial=0) < classes)
-
-
-def unfinished_tasks(box: Array, classes: int) -> Records:
-    rows = wire.rows(box, wire.DEADLINE)
-    if not np.isin(rows["traffic_class"], range(classes)).all():
-        raise ValueError("a class that cannot be")
-    tasks = np.zeros(len(rows), UNFINISHED)
-    tasks["class"], tasks["size"] = rows["traffic_class"], 1
-    tasks["age"], tasks["deadline"] = rows["age"], rows["deadline"]
-    return tasks
 
 
 @kernel

@@ -4,6 +4,7 @@ It is the same for a scenario file and for a user's script; only the start of an
 """
 
 from abc import abstractmethod
+from collections import deque
 from collections.abc import Sequence
 
 import numpy as np
@@ -18,14 +19,14 @@ from pyagent.policy.answers import checked
 from pyagent.policy.probing import as_table_router
 from pyagent.policy.records import FATES, FINISHED, NONE, TASK
 from pyagent.policy.schedulers import Discipline
-from pyagent.scenario.model import nearest
-from pyagent.sim.ns3.classes import describe_choice, read_classes, unfinished_tasks
+from pyagent.scenario.network import nearest
+from pyagent.sim.ns3.classes import describe_choice, read_classes
 from pyagent.sim.ns3.program import Report
 from pyagent.sim.ns3.table_changes import TableChanges
 from pyagent.sim.queues import append
-from pyagent.sim.simulator import Ending, Simulator
+from pyagent.sim.simulator import Ending, Path, Simulator
 from pyagent.sim.slotted import best_queues
-from pyagent.sim.state import idle_port_classes, idle_ports, idle_routers
+from pyagent.sim.state import CHANGE, TOTALS, idle_port_classes, idle_ports, idle_routers
 
 UNATTENDED_SLOTS = 200
 _NO_TASKS = np.empty(0, TASK)
@@ -56,7 +57,11 @@ class Continuous(Simulator):
         self._changes = TableChanges(self.network, self._seed)
         self._next_table = self._last_slot = 0
         self._is_static = True
-        self._first_action: Report = {}
+        self._first_action: Report = {"sample_slots": self.sample_slots}
+        if self.keeps_paths:
+            self._first_action["list_paths"] = _YES
+        self._paths: deque[Path] = deque()
+        self._link_changes: list[tuple[int, int, int, int]] = []
         self._read(self._start(self._seed, router, scheduler), over=False)
 
     def step(self, router: Router, scheduler: Scheduler) -> None:
@@ -84,6 +89,9 @@ class Continuous(Simulator):
 
     def ending(self) -> Ending:
         return self._ending
+
+    def take_paths(self, tasks: Records) -> list[Path]:
+        return [self._paths.popleft() for _ in range(len(tasks))]
 
     def _serve(self, scheduler: Scheduler, question: Report) -> Ints:
         """The class that one port is to send next."""
@@ -145,8 +153,11 @@ class Continuous(Simulator):
             if "properties" in report:
                 self._change_properties(wire.rows(report["properties"], wire.PROPERTIES))
             if "link_changes" in report:
-                for change in wire.rows(report["link_changes"], wire.LINK_CHANGE)["slot"].tolist():
-                    self._expect_convergence(change, 0)
+                for at, link, up in wire.rows(report["link_changes"], wire.LINK_CHANGE).tolist():
+                    self._expect_convergence(at, 0)
+                    self._link_changes.append((at, 0, link, up))
+            if "paths" in report:
+                self._read_paths(report["paths"].tolist(), report["birth_times"].tolist())
             elapsed, self._last_slot = slot - self._last_slot, slot
             finished = np.empty(len(rows), FINISHED)
             ports, routers = (
@@ -184,18 +195,40 @@ class Continuous(Simulator):
         )
         ports["delay"][at] = nearest(rows["delay_seconds"] / network.slot_seconds)
 
+    def _read_paths(self, routers: list[int], births: list[float]) -> None:
+        start = 0
+        for birth in births:
+            end = routers.index(NONE, start)
+            self._paths.append(Path(routers[start:end], birth))
+            start = end + 1
+
     def _read_ending(self, report: Report) -> Ending:
-        (ending,) = wire.rows(report["ending"], wire.ENDING)
-        self._ports["carried"] = report["busy"] * self.network.capacity
+        (ending,), network = wire.rows(report["ending"], wire.ENDING), self.network
+        self._ports["carried"] = report["busy"] * network.capacity
+        taken = wire.rows(report["samples"], wire.SAMPLE).reshape(-1, network.ports)
+        samples = np.zeros((len(self.sample_slots), network.ports), TOTALS)
+        samples["sent"][: len(taken)] = taken["sending"] * network.capacity
+        samples["waited"][: len(taken)] = taken["waiting"]
         return Ending(
-            np.array([ending["in_flight"]], np.int64),
+            self._unfinished(report),
             self._measured_slots(ending),
-            wire.rows(report.get("transfers", np.empty(0)), wire.TRANSFER),
+            samples,
+            np.array(self._link_changes, CHANGE),
+            wire.rows(report["transfers"], wire.TRANSFER),
             int(ending["generated"]),
-            unfinished_tasks(
-                report.get("unfinished", np.empty(0)), len(self.scenario.traffic.classes)
-            ),
         )
+
+    def _unfinished(self, report: Report) -> Records:
+        rows = wire.rows(report["in_flight"], wire.FINISHED)
+        deadlines = wire.rows(report["unfinished"], wire.DEADLINE)
+        tasks, classes = np.empty(len(rows), FINISHED), len(self.scenario.traffic.classes)
+        if not (
+            _read_finished(rows, deadlines["age"].copy(), self.network.routers, tasks)
+            and np.isin(deadlines["traffic_class"], range(classes or 1)).all()
+        ):
+            raise ValueError("a packet in flight that cannot be")
+        tasks["class"], tasks["deadline"] = deadlines["traffic_class"], deadlines["deadline"]
+        return tasks
 
     def _measured_slots(self, ending: Records) -> float:
         return self.scenario.slots

@@ -6,12 +6,21 @@ import io
 import numpy as np
 
 from pyagent.arrays import Array
+from pyagent.scenario import paths
 from pyagent.scenario.deadlines import senders
-from pyagent.scenario.model import NEVER, QUEUES, Scenario, Tcp
+from pyagent.scenario.model import Scenario, Tcp
+from pyagent.scenario.network import NEVER, QUEUES
 from pyagent.sim.failures import link_changes
 from pyagent.sim.ns3.classes import class_rows, dscp_marks
 
-_TCP_TYPES = {"cubic": "TcpCubic", "newreno": "TcpNewReno", "bbr": "TcpBbr", "vegas": "TcpVegas"}
+_TCP_TYPES = {
+    "cubic": "TcpCubic",
+    "newreno": "TcpNewReno",
+    "bbr": "TcpBbr",
+    "vegas": "TcpVegas",
+    "dctcp": "pyagent::Dctcp",
+}
+FEWEST_UNMARKED = 20  # packets
 
 
 def export(scenario: Scenario, seed: int = 1) -> str:
@@ -20,6 +29,7 @@ def export(scenario: Scenario, seed: int = 1) -> str:
     slotted = scenario.timing == "slotted"
     on, off = traffic.on_off or (1, 0)
     tcp = traffic.tcp or Tcp(0, 0, 0, "cubic")
+    is_marked = tcp.congestion_control == "dctcp"
     text = io.StringIO()
     text.write(
         f"pyagent-scenario 1\n"
@@ -39,6 +49,9 @@ def export(scenario: Scenario, seed: int = 1) -> str:
         rows = zip(*(column.tolist() for column in columns), strict=True)
         text.writelines(" ".join(map(str, row)) + "\n" for row in rows)
 
+    if traffic.tcp:
+        text.write(f"tcp_timeout {tcp.min_timeout!r}\n")
+        section("tcp_sizes", *np.reshape(tcp.sizes, (-1, 2)).T)
     section("routers", network.buffer)
     delay = network.delay if slotted else network.propagation
     section("ports", network.origin, network.target, network.capacity, delay, network.cost)
@@ -57,8 +70,10 @@ def export(scenario: Scenario, seed: int = 1) -> str:
     if streams := traffic.streams:
         columns = streams.period, streams.offset, streams.size, streams.packet_bytes
         section("streams", streams.flow, *columns)
-    elif traffic.classes:
+    elif traffic.classes or is_marked:
         section("streams", np.empty(0))
+    if is_marked:
+        section("port_marks", np.arange(network.ports), _marking_thresholds(scenario, tcp))
     if traffic.classes:
         section("classes", np.array(dscp_marks(traffic.classes)), *class_rows(traffic.classes).T)
         text.write(f"drop_late {int(network.drop_late)}\n")
@@ -66,6 +81,17 @@ def export(scenario: Scenario, seed: int = 1) -> str:
         deadlines = np.where(found.deadline < NEVER, found.deadline, -1)
         section("markings", np.arange(len(deadlines)), found.class_, deadlines, found.packet_bytes)
     return text.getvalue()
+
+
+def _marking_thresholds(scenario: Scenario, tcp: Tcp) -> Array:
+    """[port] Alizadeh et al. (2010) keep a link full above a seventh of its packets in flight."""
+    network = scenario.network
+    if tcp.mark_at:
+        return np.full(network.ports, tcp.mark_at)
+    distance = paths.distances(network, scenario.transit)
+    round_trip = 2 * distance[np.isfinite(distance)].max()
+    wanted = np.maximum(FEWEST_UNMARKED, np.ceil(network.rate * round_trip / 7))
+    return np.asarray(np.minimum(wanted, np.maximum(1, network.longest_queue // 2)), int)
 
 
 def fingerprint(scenario: Scenario) -> str:

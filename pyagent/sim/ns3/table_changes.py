@@ -8,7 +8,7 @@ from pyagent.jit import kernel
 from pyagent.policy import Split, Table
 from pyagent.policy.cost_tables import LIVE_TERMS, CostTables
 from pyagent.policy.routers import checked_weights
-from pyagent.scenario.model import Network
+from pyagent.scenario.network import Network
 from pyagent.sim.ns3.program import Report
 
 

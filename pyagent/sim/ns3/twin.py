@@ -13,7 +13,7 @@ from scipy.sparse import csgraph
 from pyagent import limits, wire
 from pyagent.arrays import Bools, Floats, Ints, Records
 from pyagent.scenario import scaling
-from pyagent.scenario.model import QUEUES
+from pyagent.scenario.network import QUEUES
 from pyagent.sim.ns3.survey import TICK_SECONDS, Survey
 
 LINK_HEADER_BYTES = 2  # PPP's
