@@ -35,6 +35,8 @@ def compare(
     settings: Mapping[str, Any] | None = None,
     train_backend: Backend = "mock",
     miss_limit: bool = False,
+    trace: bool = False,
+    ports: bool = False,
     workers: int | None = None,
     out: str | os.PathLike[str] | None = None,
     overwrite: bool = False,
@@ -47,7 +49,16 @@ def compare(
     loads = load if isinstance(load, Sequence) else [load]
     scenarios = [as_scenario(scenario, load=each, **changes) for each in loads]
     folder = Path(out) if out else None
-    options = Options(backend, recipe, settings or {}, train_backend, folder, miss_limit=miss_limit)
+    options = Options(
+        backend,
+        recipe,
+        settings or {},
+        train_backend,
+        folder,
+        miss_limit=miss_limit,
+        trace=trace,
+        ports=ports,
+    )
     jobs = comparison.plan(scenarios, routers, schedulers, seeds, options)
     results = record(jobs, lambda saved: runner.run(jobs, workers, saved=saved), folder, overwrite)
     return [result.row for result in results]
@@ -91,4 +102,4 @@ def train(
 
 def load_results(path: str | os.PathLike[str]) -> list[Row]:
     """The rows in a results.json of this or any earlier release."""
-    return [result.row for result in _load_results(Path(path))]
+    return [result.row for result in _load_results(Path(path))[0]]

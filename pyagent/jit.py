@@ -30,6 +30,7 @@ SHARED_FILES = (
             "sim/state.py",
             "sim/kernel.py",
             "sim/queues.py",
+            "sim/series.py",
             "sim/class_queues.py",
             "policy/schedulers.py",
             "policy/class_costs.py",

@@ -1,4 +1,5 @@
 import contextlib
+import csv
 import json
 import signal
 import struct
@@ -68,6 +69,11 @@ def ends(journeys):
 
 def without_times(rows):
     return [{k: v for k, v in row.items() if not k.endswith("seconds")} for row in rows]
+
+
+def read_csv(path):
+    with path.open(encoding="utf-8-sig", newline="") as file:
+        return list(csv.DictReader(file))
 
 
 def pyagent_command(*words, **options):

@@ -168,4 +168,5 @@ def test_captures(tmp_path):
     )
     folder = tmp_path / "captures/ospf-rr-seed1"
     assert len(list(folder.glob("*.pcap"))) == 12
+    assert (folder / "R0-to-R2.pcap").exists()
     assert (folder / "flows.xml").read_text().count('rxPackets="1"') == 4

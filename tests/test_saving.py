@@ -100,7 +100,7 @@ def test_a_damaged_saved_run_is_made_again(here):
     rows = pyagent_json(*SWEEP)["results"]
     cut, changed, *_ = (here / "out/runs").iterdir()
     cut.write_bytes(cut.read_bytes()[:100])
-    changed.write_text(changed.read_text().replace('"generated": ', '"generated": 1'))
+    changed.write_text(changed.read_text().replace('"generated":', '"generated":1'))
     again = pyagent_command(*SWEEP, "--json")
     assert "2 of 4 runs" in again.stderr
     assert without_times(json.loads(again.stdout)["results"]) == without_times(rows)

@@ -38,6 +38,7 @@ def compare(
     slot: opt.Slot = None,
     cwd: opt.Cwd = None,
     tcp: opt.Tcp = None,
+    sizes: opt.Sizes = None,
     recipe: opt.RecipeName = "fast",
     settings: opt.Settings = None,
     device: opt.Device = None,
@@ -45,6 +46,12 @@ def compare(
     workers: opt.Workers = None,
     out: opt.Out = None,
     overwrite: opt.Overwrite = False,
+    trace: Annotated[
+        bool, Option("--trace", help="Each task's path, times and fate, under --out.")
+    ] = False,
+    ports: Annotated[
+        bool, Option("--ports", help="Each port's use and backlog over time, under --out.")
+    ] = False,
     pcap: Annotated[bool, Option("--pcap", help="Capture each port, under --out.")] = False,
     flow_monitor: Annotated[bool, Option("--flow-monitor", help="Its XML, under --out.")] = False,
     miss_limit: Annotated[
@@ -79,6 +86,7 @@ def compare(
             control_delay=control_delay,
             control_interval=control_interval,
             tcp=tcp,
+            sizes=sizes,
             arguments=arguments or (),
             cwd=cwd,
             slot=slot,
@@ -94,6 +102,8 @@ def compare(
         pcap,
         flow_monitor,
         miss_limit,
+        trace,
+        ports,
     )
     jobs = comparison.plan(scenarios, opt.listed(routers), opt.listed(schedulers), seeds, options)
     record(jobs, with_progress(scenario, jobs, workers), out, overwrite, show=printer(as_json))

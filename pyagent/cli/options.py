@@ -78,8 +78,12 @@ ControlInterval = Annotated[
     str | None, Option(help="Time from one table to the next.", rich_help_panel=_SCENARIO)
 ]
 Tcp = Annotated[
-    Literal["cubic", "newreno", "bbr", "vegas"] | None,
+    Literal["cubic", "newreno", "bbr", "vegas", "dctcp"] | None,
     Option(help="Send the flows as TCP transfers.", rich_help_panel=_SCENARIO),
+]
+Sizes = Annotated[
+    Path | None,
+    Option(metavar="FILE", help="A CDF of TCP transfers' sizes.", rich_help_panel=_SCENARIO),
 ]
 Classes = Annotated[
     Path | None,

@@ -104,6 +104,7 @@ def _lines(name: str, found: dict[str, Any]) -> Iterator[str]:
         yield f"bound: {rate('bound')}{'' if found['bound_is_exact'] else at_most}"
         yield f"limited by: {', '.join(found['limited_by'])}"
         yield f"OSPF saturates at {found['ospf_share']:.2f} of the bound"
+    yield from (f"failures: {line}" for line in found["failures"])
     yield from (f"left to the script's own routing: {line}" for line in found["left_out"])
     yield from (f"assumed: {line}" for line in found["assumed"])
 

@@ -51,6 +51,8 @@ def plan(
         raise InputError(
             "--pcap and --flow-monitor need --out and the ns3 backend. A script writes its own"
         )
+    if (options.trace or options.ports) and not options.out:
+        raise InputError("--trace and --ports write files, so they need --out")
     policies = [_policies(scenario, routers, schedulers, folder) for scenario in scenarios]
     runs = sum(seeds * len(routing) * len(scheduling) for routing, scheduling in policies)
     limits.check("runs", runs, limits.MAX_RUNS)
@@ -82,7 +84,7 @@ def in_order(found: Sequence[Result], jobs: Sequence[Job]) -> list[Result]:
     places: dict[object, int] = {}
     for job in jobs:
         for scheduler in job.schedulers:
-            key = job.scenario.name, job.scenario.load, job.router.label, scheduler.label
+            key = job.scenario.name, job.scenario.given_load, job.router.label, scheduler.label
             places.setdefault(key, len(places))
     columns = "scenario", "load", "router", "scheduler"
     return sorted(found, key=lambda r: (places[tuple(r.row[c] for c in columns)], r.row["seed"]))

@@ -10,7 +10,7 @@ from typing import Any
 
 from pyagent import seeds
 from pyagent.errors import RunError
-from pyagent.experiment import results
+from pyagent.experiment import results, run_files
 from pyagent.experiment.registry import Spec, default_policy
 from pyagent.experiment.results import Result
 from pyagent.experiment.versions import ns3_version
@@ -33,6 +33,9 @@ class Options:
     pcap: bool = False
     flow_monitor: bool = False
     miss_limit: bool = False
+    trace: bool = False
+    ports: bool = False
+    """Whether to keep each port's series."""
 
 
 @dataclass(frozen=True)
@@ -78,17 +81,29 @@ def job_results(job: Job, progress: Progress = lambda _: None) -> Iterator[Resul
         policies = {job.router.label: router, spec.label: scheduler}
         for policy in policies.values():
             policy.actions_taken = policy.actions_replaced = 0
-        captures, folder = _capture(job, spec), _run_folder(job, spec, "scripts")
-        with open_simulator(scenario, options.backend, captures, folder) as simulator:
-            metrics = run_episodes(simulator, router, scheduler, episodes, next(stages))
-        if isinstance(scheduler, HindsightScheduler):
-            scheduler.verify(metrics)
-        row = {
+        run = {
             "scenario": scenario.name,
-            "load": scenario.load,
+            "load": scenario.given_load,
             "router": job.router.label,
             "scheduler": spec.label,
             "seed": job.seed,
+        }
+        folder = run_files.run_folder(options.out, "scripts", job.label, run)
+        captures = run_files.run_folder(options.out, "captures", job.label, run)
+        with (
+            run_files.capturing(
+                captures, scenario.network, options.pcap, options.flow_monitor
+            ) as words,
+            run_files.tracing(options.out if options.trace else None, scenario, run) as log,
+            open_simulator(scenario, options.backend, words, folder) as simulator,
+        ):
+            metrics = run_episodes(
+                simulator, router, scheduler, episodes, next(stages), keeps_series=True, log=log
+            )
+        if isinstance(scheduler, HindsightScheduler):
+            scheduler.verify(metrics)
+        row = {
+            **run,
             "backend": options.backend,
             "timing": scenario.timing,
             "slot_ms": scenario.network.slot_seconds * 1e3,
@@ -113,9 +128,8 @@ def job_results(job: Job, progress: Progress = lambda _: None) -> Iterator[Resul
             "flows": results.flow_rows(metrics),
         }
         curves = {job.router.label: router_curve, spec.label: curve}
-        yield Result(
-            row, results.detail(metrics) | {"curves": {k: v for k, v in curves.items() if v}}
-        )
+        detail = results.detail(metrics, options.ports, has_replay=job.seed == 1)
+        yield Result(row, detail | {"curves": {k: v for k, v in curves.items() if v}})
 
 
 def _prepare(
@@ -142,25 +156,3 @@ def _replaced_share(policies: Mapping[str, Policy]) -> float:
                 "figures would be those of the rule that replaces an invalid one"
             )
     return max(each.actions_replaced / max(1, each.actions_taken) for each in policies.values())
-
-
-def _run_folder(job: Job, scheduler: Spec, kind: str) -> Path | None:
-    if not job.options.out:
-        return None
-    scenario = job.scenario
-    name = "-".join([job.label] * bool(job.label) + [job.router.label, scheduler.label])
-    label = "".join(c if c.isalnum() else "-" for c in name)[-150:]
-    load = f"-load{scenario.load:g}" if scenario.load else ""
-    return job.options.out.absolute() / kind / f"{label}{load}-seed{job.seed}"
-
-
-def _capture(job: Job, scheduler: Spec) -> list[str]:
-    options, folder = job.options, _run_folder(job, scheduler, "captures")
-    if not folder or not (options.pcap or options.flow_monitor):
-        return []
-    folder.mkdir(parents=True, exist_ok=True)
-    wanted = {
-        f"--pcap={folder}/router": options.pcap,
-        f"--flowMonitor={folder}/flows.xml": options.flow_monitor,
-    }
-    return [option for option, on in wanted.items() if on]

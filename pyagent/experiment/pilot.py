@@ -55,7 +55,7 @@ def settled(scenario: Scenario) -> Scenario:
     """The scenario with the warm-up and the length that the user left open."""
     length.check_events(scenario)
     tcp = scenario.traffic.tcp
-    if tcp and (scenario.load or 0) * tcp.share >= 1:
+    if tcp and (scenario.given_load or 0) * tcp.share >= 1:
         scenario = replace(scenario, steady=False)
     if not scenario.automatic:
         return scenario
@@ -93,7 +93,7 @@ def _needed(scenario: Scenario, least: Length) -> Length:
 
     # Where OSPF overflows at once, routers that spread the load may fill their buffers slowly.
     affordable = min(MOST_PILOT_HOPS / hops, MOST_ADAPTIVE_WORK / network.ports / network.routers)
-    if (scenario.load or 0) > NEAR_THE_BOUND and affordable > 2 * needed.total:
+    if (scenario.given_load or 0) > NEAR_THE_BOUND and affordable > 2 * needed.total:
         adaptive = _pilot(QueueAware(unchanging), needed, longest_run, int(affordable))
         needed = needed._replace(warmup=max(needed.warmup, adaptive.warmup))
     return needed

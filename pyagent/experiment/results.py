@@ -6,11 +6,15 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from pyagent.arrays import Floats
+from pyagent.experiment import timeline, transfers
 from pyagent.policy.records import FATES
 from pyagent.scenario.deadlines import senders
 from pyagent.sim.metrics import Metrics
+from pyagent.sim.task_log import ELSEWHERE
 
 Row = dict[str, Any]
+RUN_KEYS = ("scenario", "load", "router", "scheduler", "seed")
+"""Those that tell one run from another."""
 MAX_LISTED_FLOWS = 5000
 QUANTILES = (*(np.arange(2, 100, 2) / 100).tolist(), 0.99, 0.995, 0.999, 0.9999)
 
@@ -21,7 +25,7 @@ class Result(NamedTuple):
 
 
 def measures(metrics: Metrics) -> Row:
-    """docs/results.md defines each key. A mean over no tasks is None."""
+    """docs/output.md defines each key. A mean over no tasks is None."""
     tasks = metrics.total("tasks")
     flows = metrics.flows[metrics.flows["tasks"] > 0]
     latencies = flows["latency"] / flows["tasks"]
@@ -55,19 +59,19 @@ def measures(metrics: Metrics) -> Row:
             for fate, count in zip(FATES[1:], metrics.drops.sum(axis=0)[1:], strict=True)
         },
         **_class_measures(metrics),
-        **(_tcp_measures(metrics) if metrics.scenario.traffic.tcp else {}),
+        **transfers.measures(metrics),
+        **timeline.recovery(metrics.series),
     }
 
 
 def link_use(metrics: Metrics) -> Floats:
     """[port] the share of its capacity that was used; 0 where that is unlimited."""
-    network = metrics.scenario.network
-    capacity = np.where(np.isinf(network.rate), np.inf, network.capacity)
-    return metrics.carried / metrics.counted_slots / capacity
+    sent = metrics.carried / metrics.counted_slots
+    return np.nan_to_num(timeline.as_use(sent, metrics.scenario.network))
 
 
 def flow_rows(metrics: Metrics) -> list[Row] | None:
-    names = (*metrics.scenario.network.names, "(elsewhere)")
+    names = (*metrics.scenario.network.names, ELSEWHERE)
     active = np.argwhere((metrics.flows["delivered"] > 0) | (metrics.flows["dropped"] > 0))
     if len(active) > MAX_LISTED_FLOWS:
         return None
@@ -87,13 +91,15 @@ def flow_rows(metrics: Metrics) -> list[Row] | None:
     ]
 
 
-def detail(metrics: Metrics) -> dict[str, Any]:
+def detail(metrics: Metrics, has_ports: bool, has_replay: bool) -> dict[str, Any]:
     true_rates = metrics.carried / metrics.counted_slots / metrics.scenario.network.scale
     return {
         "port_packets_per_slot": true_rates.round(4).tolist(),
         "port_use": link_use(metrics).round(4).tolist(),
         "router_drops": metrics.drops[:-1].sum(axis=1).tolist(),
         "latency_quantiles": [[share, metrics.latency_quantile(share)] for share in QUANTILES],
+        "transfers": transfers.records(metrics),
+        **timeline.details(metrics.series, has_ports, has_replay),
     } | ({"classes": _class_details(metrics)} if metrics.classes else {})
 
 
@@ -144,33 +150,11 @@ def _drift(metrics: Metrics) -> float | None:
         return None
     earlier, later = metrics.latency_by_half
     if traffic.tcp:
-        transfers = np.concatenate(metrics.transfers)
-        start, duration = transfers["start"], transfers["duration"]
+        every = np.concatenate(metrics.transfers)
+        start, duration = every["start"], every["duration"]
         end = np.where(duration < 0, np.inf, start + duration)
         edges = np.linspace(scenario.warmup, scenario.traffic_slots, 3)
         earlier, later = (
             float((end.clip(*half) - start.clip(*half)).sum()) for half in pairwise(edges)
         )
     return later / earlier - 1 if earlier and later else None
-
-
-def _tcp_measures(metrics: Metrics) -> Row:
-    scenario = metrics.scenario
-    transfers = np.concatenate(metrics.transfers)
-    seconds = metrics.counted_slots * scenario.network.slot_seconds
-    goodput = 8e-6 * transfers["timely_bytes"].sum() / seconds / scenario.network.scale
-    measured = transfers[transfers["start"] >= scenario.warmup]
-    start, duration = measured["start"], measured["duration"]
-    # An unfinished transfer counts with the time that it had taken when the run was cut.
-    times = np.where(duration < 0, scenario.traffic_slots + scenario.drain - start, duration)
-    return {
-        "goodput_mbps": float(goodput),
-        "transfers": len(times),
-        "unfinished_transfers": int((duration < 0).sum()),
-        "mean_completion": float(times.mean()) if len(times) else None,
-        "p99_completion": float(np.quantile(times, 0.99, method="inverted_cdf"))
-        if len(times)
-        else None,
-        "retransmissions": int(measured["resent"].sum()),
-        "reordered_share": float(measured["reordered"].sum() / max(1, measured["segments"].sum())),
-    }

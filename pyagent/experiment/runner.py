@@ -22,7 +22,6 @@ from pyagent.experiment.saved_runs import SavedRuns
 from pyagent.experiment.versions import code_digest
 from pyagent.experiment.workers import cluster_workers, core_count, local_workers
 from pyagent.files import WriteError
-from pyagent.scenario.bound import bound
 from pyagent.scenario.model import Scenario
 from pyagent.sim.loop import Progress, part_of
 from pyagent.sim.ns3.build import executable
@@ -179,10 +178,10 @@ def _saving(results: Iterable[Result], files: Sequence[Path]) -> Iterator[Result
 
 
 def _warn_of_overload(scenario: Scenario, worth_solving: bool) -> None:
-    load, traffic = scenario.load, scenario.traffic
-    if load is None and traffic.is_random and (worth_solving or scenario.network.routers <= 30):
-        most = bound(scenario.network, traffic.demand(scenario.network.routers), scenario.timing)
-        load = traffic.offered / most.at_most
+    load = scenario.given_load
+    is_cheap = worth_solving or scenario.network.routers <= 30
+    if load is None and scenario.traffic.is_random and is_cheap and (most := scenario.bound):
+        load = scenario.traffic.offered / most.at_most
     if load and load > 1:
         log.warning(
             "overload: the traffic is %.3g times what any routing can carry; see --load", load

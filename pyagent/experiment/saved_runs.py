@@ -12,6 +12,7 @@ from pyagent.experiment.registry import Spec
 from pyagent.experiment.results import Result
 from pyagent.experiment.versions import code_digest, installed_versions, ns3_identity
 from pyagent.files import write_atomically
+from pyagent.formats import as_json
 from pyagent.sim.ns3.export import fingerprint
 
 
@@ -44,17 +45,16 @@ class SavedRuns:
             self.folder.rmdir()
 
     def _asked(self, job: Job, scheduler: Spec) -> object:
-        scenario, options = job.scenario, vars(job.options) | {"out": None}
-        if not options["miss_limit"]:  # so that sweeps begun without this option go on
-            del options["miss_limit"]
+        scenario = job.scenario
+        options = vars(job.options) | {"out": None}
         policies = [(spec.label, spec.digest) for spec in (job.router, scheduler)]
-        said = scenario.name, scenario.load, scenario.steady, scenario.assumed_briefly
+        said = scenario.name, scenario.given_load, scenario.steady, scenario.assumed_briefly
         return said, self._fingerprint(scenario), policies, job.seed, options
 
 
 def save(file: Path, result: Result) -> None:
     content = result._asdict()
-    write_atomically(file, json.dumps(content | {"checksum": _checksum(content)}).encode())
+    write_atomically(file, as_json(content | {"checksum": _checksum(content)}).encode())
 
 
 def load(file: Path) -> Result | None:
@@ -67,7 +67,7 @@ def load(file: Path) -> Result | None:
 
 
 def _checksum(content: object) -> str:
-    return _digest(json.dumps(content))
+    return _digest(as_json(content))
 
 
 def _digest(*parts: object) -> str:

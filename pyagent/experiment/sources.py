@@ -27,7 +27,7 @@ def load_scenario(
 
     `changes` replace the scenario's own values: load, matrix, matrix_unit, capacity_unit,
     delay_unit, one_way, timing, slots, duration, warmup, episodes, control_delay,
-    control_interval, tcp, classes and drop_late.
+    control_interval, tcp, sizes, classes and drop_late.
     `arguments`, `cwd` and `slot` are for a script, which is built and run once to be measured.
     """
     if not (path := script_path(source)):

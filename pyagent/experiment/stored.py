@@ -10,6 +10,7 @@ from pyagent.experiment.job import Job
 from pyagent.experiment.results import Result
 from pyagent.experiment.versions import installed_versions, ns3_version
 from pyagent.files import write_atomically
+from pyagent.formats import as_json
 
 FORMAT = 1
 
@@ -34,16 +35,16 @@ def save_results(path: Path, results: Sequence[Result], run: Mapping[str, Any]) 
         "results": [result.row for result in results],
         "details": [result.detail for result in results],
     }
-    write_atomically(path, json.dumps(content).encode())
+    write_atomically(path, as_json(content).encode())
 
 
-def load_results(path: Path) -> list[Result]:
+def load_results(path: Path) -> tuple[list[Result], dict[str, Any]]:
+    """With how they were run."""
     try:
         content = json.loads(path.read_bytes())
         if (version := content["format"]) <= FORMAT:
-            return [
-                Result(*pair) for pair in zip(content["results"], content["details"], strict=True)
-            ]
+            pairs = zip(content["results"], content["details"], strict=True)
+            return [Result(*pair) for pair in pairs], dict(content["run"])
     except (OSError, ValueError, KeyError, TypeError) as error:
         raise InputError(f"{path}: cut off, or not a pyagent results file ({error})") from None
     raise InputError(f"{path}: format {version} is newer than {FORMAT}; upgrade pyagent")

@@ -24,6 +24,7 @@ class SweepFile(Table):
     backend: Literal["ns3", "mock"] = "ns3"
     timing: Literal["slotted", "continuous"] | None = None
     tcp: str | None = None
+    sizes: str | None = None
     slots: int | None = None
     warmup: int | str | None = None
     episodes: int | None = None
@@ -70,6 +71,7 @@ def plan_sweep(path: Path, out: Path | None = None) -> list[Job]:
         }
         | {"matrix_unit", "capacity_unit", "delay_unit", "one_way", "classes", "drop_late"}
     )
+    changes["sizes"] = grid.sizes and path.parent / grid.sizes
     loads: list[float | None] = [*dict.fromkeys(grid.loads)] or [None]
     for_scripts: dict[str, Any] = {
         "arguments": grid.arguments,

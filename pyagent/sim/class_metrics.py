@@ -38,7 +38,7 @@ class ClassMetrics:
         cells = first_episode + unfinished["net"], unfinished["class"]
         np.add.at(self.counts["in_flight"], cells, unfinished["size"])
         for name in "judged", "missed":
-            np.add.at(self.counts[name], cells, unfinished["age"] > unfinished["deadline"])
+            np.add.at(self.counts[name], cells, unfinished["latency"] > unfinished["deadline"])
 
     @property
     def miss_rates(self) -> Floats:

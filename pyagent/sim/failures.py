@@ -5,7 +5,8 @@ from collections.abc import Sequence
 import numpy as np
 
 from pyagent.arrays import Ints, Records
-from pyagent.scenario.model import NEVER, Scenario
+from pyagent.scenario.model import Scenario
+from pyagent.scenario.network import NEVER
 from pyagent.seeds import Stream, generator
 from pyagent.sim.state import CHANGE
 

@@ -52,9 +52,22 @@ def advance(state: State, births: Records, until: int) -> None:
 def begin_slot(state: State, births: Records) -> None:
     """The next slot's Arrive, once every port has sent what it can."""
     state.clock[0].slot += 1
+    take_samples(state, state.clock[0].slot)
     _change_links(state)
     _drop_late(state, state.classes)
     _arrive(state, births)
+
+
+@inline
+def take_samples(state: State, slot: int) -> None:
+    """Those that are due by this slot."""
+    clock = state.clock[0]
+    while clock.next_sample < len(state.samples) and state.sample_slots[clock.next_sample] <= slot:
+        for ports in state.ports:
+            for index, totals in enumerate(state.samples[clock.next_sample]):
+                totals.sent += ports[index].total_sent
+                totals.waited += ports[index].total_waited
+        clock.next_sample += 1
 
 
 @inline
@@ -298,6 +311,7 @@ def _begin_sending(state: State) -> None:
     for net in range(state.ports.shape[0]):
         for port in state.ports[net]:
             port.sent = 0
+            port.total_waited += port.backlog
             # The capacity; or where that is not whole, one of the whole numbers beside it.
             port.room = int((clock.slot + 1) * port.capacity) - int(clock.slot * port.capacity)
         for router in state.routers[net]:

@@ -5,6 +5,7 @@ from collections.abc import Callable, Sequence
 from pyagent.policy import Observation, Router, Scheduler
 from pyagent.sim.metrics import Metrics
 from pyagent.sim.simulator import Simulator
+from pyagent.sim.task_log import TaskLog
 
 Progress = Callable[[float], None]
 """Told the share of the work that is done."""
@@ -23,10 +24,14 @@ def run_episodes(
     seeds: Sequence[int],
     progress: Progress | None = None,
     watch: Callable[[Observation], None] | None = None,
+    *,
+    keeps_series: bool = False,
+    log: TaskLog | None = None,
 ) -> Metrics:
     """One episode for each seed, as many at once as the simulator can run."""
     scenario = simulator.scenario
-    metrics = Metrics(scenario, len(seeds))
+    metrics = Metrics(scenario, len(seeds), keeps_series)
+    simulator.sample_slots, simulator.keeps_paths = metrics.series.sample_slots, bool(log)
     for first in range(0, len(seeds), simulator.max_networks):
         batch = seeds[first : first + simulator.max_networks]
         simulator.reset(batch, router, scheduler)
@@ -34,6 +39,8 @@ def run_episodes(
         while True:
             observation = simulator.observation
             metrics.add(observation.finished)
+            if log:
+                log.add(observation.finished, simulator.take_paths(observation.finished), first)
             if watch:
                 watch(observation)
             if simulator.over:
@@ -45,5 +52,8 @@ def run_episodes(
             simulator.step(router, scheduler)
         router.finish(observation)
         scheduler.finish(observation)
-        metrics.end_batch(observation, simulator.ending())
+        ending = simulator.ending()
+        metrics.end_batch(observation, ending)
+        if log:
+            log.add(ending.unfinished, simulator.take_paths(ending.unfinished), first, False)
     return metrics

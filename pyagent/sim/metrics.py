@@ -7,8 +7,10 @@ from pyagent.errors import RunError
 from pyagent.jit import kernel
 from pyagent.policy import Observation
 from pyagent.policy.records import BUFFER_FULL, DELIVERED, FATES, record
-from pyagent.scenario.model import NEVER, Scenario
+from pyagent.scenario.model import Scenario
+from pyagent.scenario.network import NEVER
 from pyagent.sim.class_metrics import ClassMetrics
+from pyagent.sim.series import Series, count_task
 from pyagent.sim.simulator import Ending
 
 EPISODE = record(
@@ -26,7 +28,7 @@ CONTINUOUS_BINS_PER_SLOT = 100
 class Metrics:
     """Of the tasks born after the warm-up. A flow is a source and a destination."""
 
-    def __init__(self, scenario: Scenario, episodes: int) -> None:
+    def __init__(self, scenario: Scenario, episodes: int, keeps_series: bool = False) -> None:
         network = scenario.network
         self.scenario = scenario
         self.episodes = np.zeros(episodes, EPISODE)
@@ -44,6 +46,7 @@ class Metrics:
             if scenario.traffic.classes
             else None
         )
+        self.series = Series(scenario, keeps_series)
         self.transfers: list[Records] = []
         self.counted_slots = 0.0
         self._first_episode = 0
@@ -65,6 +68,9 @@ class Metrics:
                 self.bins_per_slot,
                 scenario.warmup,
                 NEVER if scenario.script else scenario.traffic_slots,
+                self.series.width,
+                self.series.counts,
+                self.series.drops,
             )
             if counted == len(finished):
                 return
@@ -78,11 +84,14 @@ class Metrics:
             self.classes.end_batch(ending.unfinished, self._first_episode)
         self._first_episode += len(batch)
         batch["generated"] = routers["generated"].sum(axis=1) + ending.generated_elsewhere
-        batch["in_flight"] = ending.in_flight
+        batch["in_flight"] = np.bincount(
+            ending.unfinished["net"], ending.unfinished["size"], len(batch)
+        )
         if (batch["generated"] != batch["delivered"] + batch["dropped"] + batch["in_flight"]).any():
             raise RunError(f"packets were not conserved: {batch}")
         self.carried += ports["carried"].sum(axis=0)
         self.counted_slots += ending.slots * len(batch)
+        self.series.end_batch(ending, len(batch))
         self.transfers.append(ending.transfers)
 
     def total(self, field: str) -> float:
@@ -138,6 +147,9 @@ def _tally(
     bins_per_slot: int,
     warmup: int,
     traffic_slots: int,
+    interval_slots: int,
+    by_interval: Records,
+    drops_by_interval: Ints,
 ) -> int:
     """Returns how many tasks it counted: it stops at one that the histogram is too short for."""
     for index, task in enumerate(finished):
@@ -153,6 +165,7 @@ def _tally(
             episode.last_congested = task.slot
         if task.birth < warmup:
             continue
+        count_task(task, warmup, interval_slots, by_interval, drops_by_interval)
         if task.fate != DELIVERED:
             episode.dropped += task.size
             flow.dropped += task.size

@@ -11,26 +11,32 @@ import numpy as np
 from pyagent import wire
 from pyagent.arrays import Ints, Records, frozen, read_only
 from pyagent.policy import Observation, Router, Scheduler
-from pyagent.policy.records import QUEUE, record
+from pyagent.policy.records import QUEUE
 from pyagent.scenario import paths
 from pyagent.scenario.model import Scenario
 from pyagent.seeds import for_policy
-
-UNFINISHED = record("net class size", floats="age deadline")
 
 
 class Ending(NamedTuple):
     """What is known only when the episodes are over."""
 
-    in_flight: Ints
-    """[net] packets born after the warm-up that are neither delivered nor dropped."""
+    unfinished: Records
+    """FINISHED, but without a fate: the tasks in flight that were born after the warm-up."""
     slots: float
     """That were measured."""
+    samples: Records
+    """[sample, port] TOTALS at each of `sample_slots`, summed over the networks."""
+    link_changes: Records
+    """CHANGE"""
     transfers: Records = np.empty(0, wire.TRANSFER)
     generated_elsewhere: int = 0
     """Packets born at nodes of a script that are not among the routers."""
-    unfinished: Records = np.empty(0, UNFINISHED)
-    """With classes: the tasks of `in_flight`."""
+
+
+class Path(NamedTuple):
+    routers: list[int]
+    birth: float
+    """A slot, with a fraction in continuous timing."""
 
 
 class Simulator(ABC):
@@ -38,6 +44,10 @@ class Simulator(ABC):
     """How many episodes it can run at once."""
     observation: Observation
     over: bool
+    # Set these two before a reset.
+    sample_slots: Ints = np.empty(0, np.int32)
+    """In order: those before which each port's totals are noted."""
+    keeps_paths = False
 
     def __init__(self, scenario: Scenario) -> None:
         self.scenario = scenario
@@ -55,6 +65,10 @@ class Simulator(ABC):
 
     @abstractmethod
     def ending(self) -> Ending: ...
+
+    @abstractmethod
+    def take_paths(self, tasks: Records) -> list[Path]:
+        """With `keeps_paths`, call it for each observation's `finished`, and for `unfinished`."""
 
     def close(self) -> None:  # noqa: B027 - the mock holds nothing
         """Release the simulator's process."""

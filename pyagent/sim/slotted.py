@@ -9,13 +9,14 @@ from pyagent.arrays import Ints, Records
 from pyagent.errors import RunError
 from pyagent.policy import Choices, Router, Scheduler
 from pyagent.policy.answers import checked, describe_bad_hop, whole_numbers
-from pyagent.policy.records import NONE
+from pyagent.policy.records import FINISHED, NONE
 from pyagent.policy.routers import leaves_routing
 from pyagent.policy.schedulers import is_asked
+from pyagent.scenario.network import NEVER
 from pyagent.sim import kernel
 from pyagent.sim.failures import batch_link_changes
 from pyagent.sim.queues import best_inputs, describe_contested
-from pyagent.sim.simulator import UNFINISHED, Ending, Simulator
+from pyagent.sim.simulator import Ending, Path, Simulator
 from pyagent.sim.state import BIRTH, empty_class_state, empty_state, with_room
 
 NO_BIRTHS = np.empty(0, BIRTH)
@@ -38,7 +39,7 @@ class SlottedSimulator(Simulator):
         changes = batch_link_changes(scenario, seeds)
         tables = (len(seeds) if len(changes) else 1) if router.uses_ospf else 0
         ospf = np.empty((tables, network.routers, network.routers), np.int32)
-        self.state = empty_state(network, len(seeds), ospf, changes)
+        self.state = empty_state(network, len(seeds), ospf, changes, self.sample_slots)
         classes = None
         if scenario.traffic.classes:
             rule = int(scheduler.discipline)
@@ -50,7 +51,8 @@ class SlottedSimulator(Simulator):
         self._begin(self.state.ports, self.state.routers, classes.queues if classes else None)
         for slot, net in changes[["slot", "net"]].tolist():
             self._expect_convergence(slot, net)
-        self._runs_by_itself = leaves_routing(router)
+        self._runs_by_itself = leaves_routing(router) and not self.keeps_paths
+        self._paths: dict[tuple[int, int], list[int]] = {}
         self._asked = int(scheduler.asked)
         self.births = NO_BIRTHS
         self._start_episodes(seeds)
@@ -110,12 +112,30 @@ class SlottedSimulator(Simulator):
     def ending(self) -> Ending:
         tasks = self.state.tasks[self.state.live[: self._clock["live"]]]
         tasks = tasks[tasks["birth"] >= self.scenario.warmup]
-        in_flight = np.bincount(tasks["net"], tasks["size"], len(self.state.ports)).astype(np.int64)
-        unfinished = np.zeros(len(tasks), UNFINISHED)
-        for name in "net", "class", "size", "deadline":
+        unfinished = np.zeros(len(tasks), FINISHED)
+        for name in (
+            "net",
+            "number",
+            "source",
+            "destination",
+            "class",
+            "size",
+            "birth",
+            "router",
+            "deadline",
+        ):
             unfinished[name] = tasks[name]
-        unfinished["age"] = self._clock["slot"] - tasks["birth"]
-        return Ending(in_flight, self.scenario.slots, unfinished=unfinished)
+        unfinished["latency"] = self._clock["slot"] - tasks["birth"]
+        kernel.take_samples(self.state, NEVER)
+        changes = self.state.changes[: self._clock["next_change"]]
+        return Ending(unfinished, self.scenario.slots, self.state.samples, changes)
+
+    def take_paths(self, tasks: Records) -> list[Path]:
+        paths = []
+        for net, number, router, birth in tasks[["net", "number", "router", "birth"]].tolist():
+            routers = self._paths.pop((net, number), [])
+            paths.append(Path(routers if routers[-1:] == [router] else [*routers, router], birth))
+        return paths
 
     def _held(self) -> Ints:
         held = np.zeros((*self.state.routers.shape, self.network.routers), np.int32)
@@ -151,5 +171,10 @@ class SlottedSimulator(Simulator):
             if len(state.ospf):
                 self._update_ospf(net)
         self._observe(slot, state.waiting[:waiting], state.finished[:finished])
+        if self.keeps_paths:
+            for net, number, router in state.waiting[:waiting][
+                ["net", "number", "router"]
+            ].tolist():
+                self._paths.setdefault((net, number), []).append(router)
         left = self.scenario.traffic_slots - slot
         self.over = (left <= 1 and live == 0) or left <= -self.scenario.drain

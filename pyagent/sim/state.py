@@ -15,17 +15,20 @@ from pyagent.policy.records import (
     TASK,
     record,
 )
-from pyagent.scenario.model import Network, Scenario
+from pyagent.scenario.model import Scenario
+from pyagent.scenario.network import Network
 
 CLOCK = record(
     longs="slot live free handles waiting finished contested started next_birth next_change"
-    " count_from count_until hop_limit"
+    " count_from count_until hop_limit next_sample"
 )
 BIRTH = record("slot net source destination size flowlet class", singles="deadline")
 ROUND = record(
     "turn",  # the class that drr is serving
     floats="virtual_time updated",  # wfq's, and the slot that it is of
 )
+TOTALS = record(floats="sent waited")
+"""A port's, from the start: packets, and the slots that they waited."""
 CHANGE = record("slot net link up")
 
 
@@ -71,6 +74,9 @@ class State(NamedTuple):
     finished: Records
     started: Ints
     """The numbers of the tasks that ports began to send in this slot."""
+    sample_slots: Ints
+    samples: Records
+    """[sample, port] TOTALS before each of those slots, summed over the networks."""
     classes: ClassState | None = None
     """With None, the kernels are compiled without any code for classes."""
 
@@ -115,7 +121,9 @@ def empty_class_state(
     return ClassState(discipline, scenario.network.drop_late, least_delay, queues, rounds, ranks)
 
 
-def empty_state(network: Network, networks: int, ospf: Ints, changes: Records) -> State:
+def empty_state(
+    network: Network, networks: int, ospf: Ints, changes: Records, sample_slots: Ints
+) -> State:
     clock = np.zeros(1, CLOCK)
     clock["slot"], clock["hop_limit"] = -1, network.hop_limit
     return State(
@@ -127,6 +135,8 @@ def empty_state(network: Network, networks: int, ospf: Ints, changes: Records) -
         ospf=ospf,
         changes=changes,
         contested=np.zeros((networks * network.ports, 2), np.int32),
+        sample_slots=sample_slots,
+        samples=np.zeros((len(sample_slots), network.ports), TOTALS),
         classes=None,
         **{name: np.zeros(FIRST_ROOM, dtype) for name, dtype in _POOL.items()},
     )

@@ -6,7 +6,8 @@ from functools import cached_property
 from pyagent.arrays import Ints
 from pyagent.errors import InputError
 from pyagent.scenario import paths
-from pyagent.scenario.model import NEVER, Scenario
+from pyagent.scenario.model import Scenario
+from pyagent.scenario.network import NEVER
 from pyagent.sim import kernel
 from pyagent.sim.mock.traffic import Sources
 from pyagent.sim.mock.transfers import Transfers

@@ -8,7 +8,8 @@ import numpy as np
 from pyagent.arrays import Bools, Floats, Ints, Records, joined
 from pyagent.jit import kernel
 from pyagent.scenario.deadlines import senders
-from pyagent.scenario.model import NEVER, Scenario
+from pyagent.scenario.model import Scenario
+from pyagent.scenario.network import NEVER
 from pyagent.seeds import Stream, generator
 from pyagent.sim.state import BIRTH
 
