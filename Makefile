@@ -37,6 +37,7 @@ demo: setup
 	$(BIN)/pyagent compare examples/grid.cc --routers native,graph-rl,domt
 
 test: setup lint
+	@scripts/system-packages.sh chromium chromium-driver texlive-latex-base
 	$(BIN)/pytest -q -n auto --maxprocesses 4
 	@$(MAKE) --no-print-directory test-ns3-wheel
 

@@ -27,7 +27,8 @@ RUN pip install --quiet --no-cache-dir --no-deps . \
     && chmod -R a+rwX /opt/pyagent/cache
 
 FROM build AS test
-RUN pip install --quiet --no-cache-dir --constraint constraints.txt --editable '.[test]'
+RUN system-packages.sh chromium chromium-driver texlive-latex-base \
+    && pip install --quiet --no-cache-dir --constraint constraints.txt --editable '.[test]'
 CMD ["pytest", "-q", "-n", "auto", "--maxprocesses", "4"]
 
 FROM base

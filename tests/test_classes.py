@@ -9,7 +9,7 @@ from helpers import ROOT, play, pyagent_command, pyagent_json, scenario
 
 import pyagent
 import pyagent.envs
-from pyagent.report import figures
+from pyagent.report import charts, figures
 
 CLASSES = [
     {"name": "control", "deadline": "2ms", "weight": 4, "share": 0.2},
@@ -150,7 +150,8 @@ def test_the_table_the_files_and_the_report_give_each_class(saved, tmp_path):
 def test_the_deadline_is_marked_on_a_classs_plot():
     detail = {"latency_quantiles": [[0.5, 1], [0.9, 2]], "deadlines": [4, 4]}
     row = {"router": "ospf", "scheduler": "edf", "timing": "continuous", "slot_ms": 0.5}
-    (axes,) = figures.class_latencies([row | {"detail": {"classes": {"a": detail}}}], "a").axes
+    rows = [row | {"detail": {"classes": {"a": detail}}}]
+    (axes,) = charts.class_latencies(rows, figures.Styles(rows), "a").axes
     (mark,) = axes.patches
     assert (mark.get_label(), mark.get_x()) == ("deadline", 2) and axes.get_xlim()[1] > 2
 

@@ -1,8 +1,11 @@
-"""Charts of results. Colours are Okabe and Ito's, and each line also has its own dash or marker."""
+"""What all figures share. Each is one column of a paper wide, with its panels one above another.
+
+Colours are Okabe and Ito's, and each line also has its own dash or marker.
+"""
 
 import io
 import warnings
-from collections.abc import Callable, Sequence
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -10,41 +13,93 @@ import matplotlib
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
+from matplotlib.ticker import FuncFormatter
 
 from pyagent.files import write_atomically
-from pyagent.report.summary import Row, grouped, interval, latency_unit, policy_label
+from pyagent.report.summary import Row, grouped, interval, policy_label
 
+COLUMN_INCHES = 3.4
+LABEL_POINTS, SMALL_POINTS = 8, 7
+LONGEST_LABEL = 40  # characters
+LOG_RATIO = 20
 COLOURS = ("#000000", "#E69F00", "#56B4E9", "#009E73", "#0072B2", "#D55E00", "#CC79A7")
 _DASHES = ("-", "--", "-.", ":")
 _MARKERS = "os^Dv<>PX"
+Style = dict[str, Any]
 
 
-def literal(text: str) -> str:
+class Styles:
+    """Each of a report's policies keeps its colour, dash and marker in every figure."""
+
+    def __init__(self, rows: Sequence[Row]) -> None:
+        self._policies = list(grouped(rows, "router", "scheduler"))
+
+    def each(self, rows: Sequence[Row], markers: bool = False) -> Iterator[tuple[list[Row], Style]]:
+        """Each policy's runs, and how to plot them."""
+        for policy, runs in grouped(rows, "router", "scheduler").items():
+            label = literal(policy_label(runs[0], rows))
+            yield runs, line_style(self._policies.index(policy), markers) | {"label": label}
+
+
+def literal(text: str, longest: int = LONGEST_LABEL) -> str:
     """Users' text, safe from matplotlib's mathematics and its rule that hides `_labels`."""
+    if len(text) > longest:
+        text = f"{text[: longest // 2]}…{text[1 - longest // 2 :]}"
     return (" " if text.startswith("_") else "") + text.replace("$", r"\$")
 
 
-def line_style(number: int, markers: bool = False) -> dict[str, Any]:
+def line_style(number: int, markers: bool = False) -> Style:
     style = {"color": COLOURS[number % len(COLOURS)], "linestyle": _DASHES[number % len(_DASHES)]}
-    return style | ({"marker": _MARKERS[number % len(_MARKERS)]} if markers else {})
+    marker = {"marker": _MARKERS[number % len(_MARKERS)], "markersize": 3}
+    return style | {"linewidth": 1.1} | (marker if markers else {})
 
 
 def chart(*panels: tuple[str, str]) -> tuple[Figure, list[Axes]]:
-    """Side by side; a panel is its x and y labels."""
-    figure = Figure(figsize=(4.6 * len(panels) + 1.8, 3.6), layout="constrained")
-    made = list(figure.subplots(1, len(panels), squeeze=False)[0])
+    """A panel is its x and y labels. Panels with the same x label share that axis."""
+    shares_x = len({x_label for x_label, _ in panels}) == 1
+    figure = Figure(figsize=(COLUMN_INCHES, 0.7 + 1.3 * len(panels)), layout="constrained")
+    made = list(figure.subplots(len(panels), sharex=shares_x, squeeze=False)[:, 0])
     for axes, (x_label, y_label) in zip(made, panels, strict=True):
-        axes.set(xlabel=x_label, ylabel=y_label)
+        if axes is made[-1] or not shares_x:
+            axes.set_xlabel(x_label, fontsize=LABEL_POINTS)
+        axes.set_ylabel(y_label, fontsize=LABEL_POINTS)
+        axes.tick_params(which="both", labelsize=SMALL_POINTS)
+        for axis in axes.xaxis, axes.yaxis:
+            axis.get_offset_text().set_fontsize(SMALL_POINTS)
         axes.grid(alpha=0.25)
         axes.spines[["top", "right"]].set_visible(False)
     return figure, made
 
 
 def with_legend(figure: Figure) -> Figure:
+    """Above the panels, in as many columns as fit. The figure grows to hold it."""
+    handles, labels = figure.axes[0].get_legend_handles_labels()
+    columns = max(1, min(len(labels), 56 // (7 + max(map(len, labels), default=0))))
+    figure.set_figheight(figure.get_figheight() + 0.15 * -(-len(labels) // columns))
+    spacing: Style = {"columnspacing": 1, "handletextpad": 0.5, "frameon": False}
     figure.legend(
-        *figure.axes[0].get_legend_handles_labels(), loc="outside right upper", frameon=False
+        handles, labels, loc="outside upper center", ncols=columns, fontsize=SMALL_POINTS, **spacing
     )
     return figure
+
+
+def fit_loss_axis(
+    axes: Axes, means: Sequence[float], values: Sequence[float], axis: str = "y"
+) -> None:
+    """Logarithmic, but with zero, if the best two policies' `means` would lie together."""
+    ranked, positive = sorted(means), [value for value in values if value > 0]
+    if len(ranked) > 1 and ranked[-1] > LOG_RATIO * ranked[1] and positive:
+        least = 10 ** np.floor(np.log10(max(min(positive), max(positive) / 1e4)))
+        getattr(axes, f"set_{axis}scale")("symlog", linthresh=least, linscale=0.6)
+        getattr(axes, f"{axis}axis").set_major_formatter(plain_numbers())
+        axes.set(**{f"{axis}lim": (-0.25 * least, 2 * max(positive))})
+    else:
+        most = 1.1 * max(positive, default=1)
+        axes.set(**{f"{axis}lim": (-0.03 * most, most)})
+
+
+def plain_numbers() -> FuncFormatter:
+    return FuncFormatter(lambda value, _: f"{value:g}")
 
 
 def render(figure: Figure, ending: str) -> bytes:
@@ -52,7 +107,8 @@ def render(figure: Figure, ending: str) -> bytes:
     # TrueType in PDFs, as publishers ask. A name in a script that the font lacks is no error.
     with matplotlib.rc_context({"pdf.fonttype": 42}), warnings.catch_warnings():
         warnings.filterwarnings("ignore", "Glyph")
-        figure.savefig(content, format=ending, dpi=150)
+        figure.savefig(content, format=ending, dpi=200)
+    figure.set_layout_engine("none")  # it is laid out now, which is half of the work
     return content.getvalue()
 
 
@@ -71,84 +127,4 @@ def plot_means(
     )
     if points:
         places, means, spreads = zip(*points, strict=True)
-        axes.errorbar(
-            places, means, [spread or 0 for spread in spreads], capsize=2, markersize=4, **style
-        )
-
-
-def against_load(rows: Sequence[Row]) -> Figure:
-    factor, unit = latency_unit(rows[0])
-    x_label = "load (share of the bound)"
-    key, label = (
-        ("miss_rate", "weighted misses")
-        if rows[0].get("miss_rate") is not None
-        else ("loss_rate", "loss")
-    )
-    figure, panels = chart((x_label, f"{label} (%)"), (x_label, f"mean latency ({unit})"))
-    for number, runs in enumerate(grouped(rows, "router", "scheduler").values()):
-        style = line_style(number, markers=True) | {"label": literal(policy_label(runs[0], rows))}
-        plot_means(panels[0], runs, "load", key, 100, **style)
-        plot_means(panels[1], runs, "load", "mean_latency", factor, **style)
-    for axes in panels:
-        axes.axvline(1, color="0.6", linewidth=3, label="the bound", zorder=0)
-        axes.set_ylim(bottom=-0.03 * axes.get_ylim()[1])
-    return with_legend(figure)
-
-
-def latency_distributions(rows: Sequence[Row]) -> Figure:
-    """`rows` carry their `detail`."""
-    figure, (axes,) = chart(_latency_labels(rows))
-    _plot_latencies(axes, rows, lambda row: row["detail"])
-    return with_legend(figure)
-
-
-def class_latencies(rows: Sequence[Row], name: str) -> Figure:
-    """One class's, with its deadline. Where its flows have several, a band covers them."""
-    figure, (axes,) = chart(_latency_labels(rows))
-    _plot_latencies(axes, rows, lambda row: row["detail"]["classes"][name])
-    axes.set_title(literal(name))
-    if deadlines := rows[0]["detail"]["classes"][name]["deadlines"]:
-        least, most = np.multiply(deadlines, latency_unit(rows[0])[0])
-        label = "deadline" if least == most else "deadlines"
-        axes.axvspan(least, most, color="0.85", linewidth=3, label=label, zorder=0)
-        axes.set_xlim(right=max(axes.get_xlim()[1], 1.05 * most))
-    return with_legend(figure)
-
-
-def _latency_labels(rows: Sequence[Row]) -> tuple[str, str]:
-    return f"latency ({latency_unit(rows[0])[1]})", "share of delivered tasks that took longer"
-
-
-def _plot_latencies(axes: Axes, rows: Sequence[Row], detail: Callable[[Row], Row]) -> None:
-    factor, _ = latency_unit(rows[0])
-    for number, runs in enumerate(grouped(rows, "router", "scheduler").values()):
-        shares, latencies = np.mean([detail(run)["latency_quantiles"] for run in runs], axis=0).T
-        label = literal(policy_label(runs[0], rows))
-        axes.plot(latencies * factor, 1 - shares, label=label, **line_style(number))
-    axes.set_yscale("log")
-    axes.set_xlim(left=0)
-
-
-def learning_curves(rows: Sequence[Row]) -> Figure | None:
-    """A line for each seed. None if nothing was trained."""
-    curves: dict[str, dict[int, list[Row]]] = {}
-    for row in rows:
-        for label, curve in row["detail"]["curves"].items():
-            curves.setdefault(label, {})[row["seed"]] = curve
-    if not curves:
-        return None
-    x_label = "decisions in training (thousands)"
-    figure, panels = chart(
-        (x_label, "loss in validation (%)"), (x_label, "mean of the maximum latency (slots)")
-    )
-    for number, (label, by_seed) in enumerate(curves.items(), 1):
-        for at, curve in enumerate(by_seed.values()):
-            x = [point["decisions"] / 1e3 for point in curve]
-            style: dict[str, Any] = line_style(number) | {
-                "alpha": 0.8,
-                "label": None if at else literal(label),
-            }
-            panels[0].plot(x, [100 * point["loss_rate"] for point in curve], **style)
-            panels[1].plot(x, [point["mean_max_latency"] for point in curve], **style)
-    panels[0].set_ylim(bottom=0)
-    return with_legend(figure)
+        axes.errorbar(places, means, [spread or 0 for spread in spreads], capsize=2, **style)

@@ -1,21 +1,22 @@
-"""One self-contained HTML report, and its figures as PDF."""
+"""One self-contained HTML report, with its figures as PDF and its tables as LaTeX."""
 
 import base64
+import hashlib
 import re
 from collections.abc import Mapping, Sequence
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import jinja2
 from matplotlib.figure import Figure
 
 from pyagent.files import write_atomically
-from pyagent.report import figures, network_map, summary
-from pyagent.report.summary import Row, TextTable
-from pyagent.scenario.model import Scenario
+from pyagent.formats import as_json
+from pyagent.report import figures, latex
+from pyagent.report.summary import TextTable
 
-# A report's own figures go with it; other files in their folder are the user's.
-_FIGURE = re.compile(rb"figures/([\w-]+\.pdf)\.</figcaption>")
+# A report's own files go with it; others in their folders are the user's.
+_OWN_FILE = re.compile(rb"Also in (figures/[\w-]+\.pdf|tables/[\w-]+\.tex)\.</")
 
 
 class Picture(NamedTuple):
@@ -25,79 +26,40 @@ class Picture(NamedTuple):
 
 
 class Section(NamedTuple):
+    """Its parts are shown in the order: lines, verdict, pictures, tables, replay, notes."""
+
     heading: str
     tables: Sequence[TextTable] = ()
     pictures: Sequence[Picture] = ()
     notes_title: str = ""
     notes: Sequence[str] = ()
+    lines: Sequence[str] = ()
+    verdict: Sequence[str] = ()
+    replay: Mapping[str, Any] | None = None
+    level: int = 2
 
 
 def write_page(folder: Path, title: str, sections: Sequence[Section]) -> None:
-    source = Path(__file__).with_name("page.html.j2").read_text(encoding="utf-8")
-    template = jinja2.Environment(autoescape=True, trim_blocks=True).from_string(source)
-    page = template.render(
+    source, script = (
+        Path(__file__).with_name(name).read_text(encoding="utf-8")
+        for name in ("page.html.j2", "replay.js")
+    )
+    environment = jinja2.Environment(autoescape=True, trim_blocks=True)
+    environment.policies |= {"json.dumps_function": as_json, "json.dumps_kwargs": {}}
+    page = environment.from_string(source).render(
         title=title,
         sections=sections,
+        script=script,
+        script_hash=base64.b64encode(hashlib.sha256(script.encode()).digest()).decode(),
         encode=lambda figure: base64.b64encode(figures.render(figure, "svg")).decode(),
     )
     report = folder / "report.html"
-    earlier = _FIGURE.findall(report.read_bytes()) if report.exists() else []
+    earlier = _OWN_FILE.findall(report.read_bytes()) if report.exists() else []
     write_atomically(report, page.encode())
     for name in earlier:
-        (folder / "figures" / name.decode()).unlink(missing_ok=True)
+        (folder / name.decode()).unlink(missing_ok=True)
     for section in sections:
         for picture in section.pictures:
             figures.save(picture.figure, folder / "figures" / f"{picture.name}.pdf")
-
-
-def comparison_sections(
-    rows: Sequence[Row], scenarios: Mapping[tuple[str, float | None], Scenario]
-) -> list[Section]:
-    """`rows` carry their `detail`; `scenarios` are by name and load."""
-    sections = []
-    by_scenario = summary.grouped(rows, "scenario")
-    for number, ((name,), runs) in enumerate(by_scenario.items(), 1):
-        prefix = f"{number}-" if len(by_scenario) > 1 else ""
-        by_load = summary.grouped(runs, "load")
-        pictures = []
-        if len(by_load) > 1:
-            lost = "Loss" if runs[0].get("miss_rate") is None else "Weighted misses"
-            caption = f"{lost}, and latency of delivered tasks, against load; 95% intervals."
-            pictures.append(Picture(f"{prefix}load", figures.against_load(runs), caption))
-        (load,), busiest = max(by_load.items(), key=lambda item: item[0][0] or 0)
-        scenario, at = scenarios[name, load], f", at load {load:g}" if load else ""
-        # A script may build another network for each seed.
-        drawn = [row for row in busiest if not scenario.script or row["seed"] == 1] or busiest[:1]
-        seed = ", under seed 1" if scenario.script else ""
-        pictures += [
-            Picture(
-                f"{prefix}network",
-                network_map.usage(scenario.network, drawn),
-                f"The network{at}{seed}. Each half of a link shows the traffic that leaves the "
-                "nearer router. A ring's area is the packets dropped at that router.",
-            ),
-            Picture(
-                f"{prefix}latency",
-                figures.latency_distributions(busiest),
-                f"Latency of delivered tasks{at}: quantiles, averaged over seeds.",
-            ),
-        ]
-        pictures += [
-            Picture(
-                f"{prefix}class-{place}",
-                figures.class_latencies(busiest, class_),
-                f"Latency of the delivered tasks of class {class_}{at}. Dropped ones miss too.",
-            )
-            for place, class_ in enumerate(busiest[0].get("classes", ()), 1)
-        ]
-        if curves := figures.learning_curves(busiest):
-            pictures.append(
-                Picture(
-                    f"{prefix}learning", curves, f"Learning curves{at}: one line for each seed."
-                )
-            )
-        tables = summary.tables(runs, differences=True)
-        sections.append(
-            Section(name, tables, pictures, "Values that the input lacked", scenario.assumed)
-        )
-    return sections
+        for table in (each for each in section.tables if each.name):
+            write_atomically(folder / "tables" / f"{table.name}.tex", latex.tabular(table).encode())

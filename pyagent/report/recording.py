@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from pathlib import Path
 
 from pyagent.errors import InputError
+from pyagent.experiment import run_files
 from pyagent.experiment.comparison import in_order
 from pyagent.experiment.job import Job
 from pyagent.experiment.results import Result
@@ -39,13 +40,16 @@ def record(
             # The data first: the terminal may be gone, and drawing takes seconds.
             try:
                 if where:
-                    folder.write_data(where, results, jobs)
+                    study = folder.Study.of(results, jobs)
+                    folder.write_data(where, study)
+                    if jobs[0].options.trace:
+                        run_files.join_traces(where, [result.row for result in results])
             finally:
                 if results:
                     with contextlib.suppress(BrokenPipeError):
                         show(results)
             if where and report:
-                folder.write_report(where, results, jobs)
+                folder.write_report(where, study)
     return results
 
 
@@ -63,7 +67,7 @@ def _claimed(
                 raise InputError(
                     f"{out} already holds {earlier}; choose another folder, or add --overwrite"
                 )
-            folder.remove_run_files(out)
+            run_files.remove_earlier(out)
             if not sweep:
                 saved.remove()
             write_atomically(mark, owner)
@@ -71,3 +75,4 @@ def _claimed(
         if not sweep:
             mark.unlink()
             saved.remove()
+            run_files.remove_traces(out)

@@ -17,6 +17,16 @@ class Column(NamedTuple):
     factor: float = 1.0
     decimals: int = 2
 
+    def fitted_to(self, rows: Sequence[Row]) -> "Column":
+        """With decimals enough for three digits of the least mean, however small that is."""
+        least = _least_mean(rows, self.key) * self.factor
+        needed = 2 - math.floor(math.log10(least)) if least else 0
+        return self._replace(decimals=max(self.decimals, needed))
+
+    def cell(self, values: Iterable[float | None], sign: str = "") -> str:
+        known = [value * self.factor for value in values if value is not None]
+        return with_interval(known, self.decimals, sign)
+
 
 class TextTable(NamedTuple):
     title: str
@@ -26,6 +36,8 @@ class TextTable(NamedTuple):
     rows: list[list[str]]
     notes: Sequence[str] = ()
     """What a reader must know before quoting the figures."""
+    name: str = ""
+    """Of its LaTeX file, if it is to have one."""
 
 
 def interval(values: Sequence[float]) -> tuple[float, float | None]:
@@ -44,6 +56,10 @@ def with_interval(values: Sequence[float], decimals: int, sign: str = "") -> str
     return f"{mean:{sign}.{decimals}f}" + ("" if spread is None else f" ±{spread:.{decimals}f}")
 
 
+def three_digits(value: float) -> str:
+    return f"{value:,.0f}" if value >= 999.5 else f"{value:.3g}"
+
+
 def grouped(rows: Iterable[Row], *keys: str) -> dict[tuple[Any, ...], list[Row]]:
     groups: dict[tuple[Any, ...], list[Row]] = {}
     for row in rows:
@@ -57,28 +73,66 @@ def policy_label(row: Row, rows: Sequence[Row]) -> str:
     return " + ".join(row[key] for key in varying or ["router"])
 
 
-def latency_unit(row: Row) -> tuple[float, str]:
-    """What to multiply slots by for display, and the unit's name."""
-    return (row["slot_ms"], "ms") if row["timing"] == "continuous" else (1, "slots")
+def lost(rows: Sequence[Row]) -> tuple[str, str]:
+    """The key of the loss that counts most, and its name."""
+    has_deadlines = rows[0].get("miss_rate") is not None
+    return ("miss_rate", "weighted misses") if has_deadlines else ("loss_rate", "loss")
+
+
+def slowness(rows: Sequence[Row]) -> tuple[str, str]:
+    """The key of the time that counts most, and its name."""
+    if "mean_completion" in rows[0]:
+        return "mean_completion", "mean completion"
+    # Schedulers alone hardly change the mean.
+    if len(grouped(rows, "router")) == 1 and _is_scheduled(rows) and "classes" not in rows[0]:
+        return "mean_max_latency", "maximum latency"
+    return "mean_latency", "mean latency"
+
+
+def time_unit(rows: Sequence[Row], key: str = "mean_latency") -> tuple[float, str]:
+    """What to multiply slots by for display, and the unit's name. It suits the least mean."""
+    return unit_for(rows[0], _least_mean(rows, key))
+
+
+def unit_for(row: Row, slots: float) -> tuple[float, str]:
+    if row["timing"] == "slotted":
+        return 1, "slots"
+    ms = slots * row["slot_ms"]
+    factor, name = (1e3, "µs") if 0 < ms < 1 else (1e-3, "s") if ms >= 1000 else (1, "ms")
+    return factor * row["slot_ms"], name
+
+
+def _least_mean(rows: Sequence[Row], key: str) -> float:
+    """Among the policies; 0 if none is above that."""
+    policies = grouped(rows, "router", "scheduler").values()
+    known = ([run[key] for run in runs if run.get(key)] for runs in policies)
+    return min((statistics.fmean(values) for values in known if values), default=0.0)
+
+
+def baseline_runs(rows: Sequence[Row], baseline: str | None) -> list[Row]:
+    """The runs of the policy of that name or, if there is none here, of the first."""
+    policies = grouped(rows, "router", "scheduler")
+    named = (runs for names, runs in policies.items() if baseline in (*names, " + ".join(names)))
+    return next(named, next(iter(policies.values())))
 
 
 def tables(rows: Sequence[Row], differences: bool = False) -> list[TextTable]:
     """For each scenario and load, the means; then, if asked, the paired differences."""
     made = []
     for group in grouped(rows, "scenario", "load").values():
-        made.append(_means(group))
+        made.append(means(group))
         mixed = len(grouped(group, "router")) > 1 and len(grouped(group, "scheduler")) > 1
         if len(grouped(group, "router", "scheduler")) > 1 and (differences or mixed):
-            made.append(_differences(group))
+            made.append(paired_differences(group))
         if "classes" in group[0]:
-            made.append(_by_class(group))
+            made.append(by_class(group))
     return made
 
 
 def columns(rows: Sequence[Row]) -> list[Column]:
     """Those that say something about these runs."""
     first = rows[0]
-    factor, unit = latency_unit(first)
+    (factor, unit), (slow_factor, slow_unit) = time_unit(rows), time_unit(rows, "mean_completion")
     scheduling, classes = _is_scheduled(rows), "classes" in first
     tcp, script = "goodput_mbps" in first, "script_arguments" in first
     wanted = [
@@ -93,7 +147,7 @@ def columns(rows: Sequence[Row]) -> list[Column]:
             not (scheduling or tcp or script or classes),
         ),
         (Column("mean_hops", "hops"), not (scheduling or tcp)),
-        (Column("mean_latency", f"latency ({unit})", factor), True),
+        (Column("mean_latency", f"latency ({unit})", factor).fitted_to(rows), True),
         (Column("p99_latency", f"p99 ({unit})", factor, 1), not tcp),
         (Column("mean_max_latency", f"maximum ({unit})", factor), scheduling and not classes),
         (Column("jain_fairness", "Jain's index", decimals=3), scheduling and not classes),
@@ -104,10 +158,18 @@ def columns(rows: Sequence[Row]) -> list[Column]:
         (Column("proved_share", "proved %", 100, 0), True),
         (Column("busiest_link_use", "busiest link %", 100, 0), not (scheduling or tcp)),
         (Column("goodput_mbps", "goodput (Mbit/s)", decimals=1), True),
-        (Column("mean_completion", f"completion ({unit})", factor, 0), True),
-        (Column("p99_completion", f"p99 completion ({unit})", factor, 0), True),
-        (Column("unfinished_transfers", "unfinished", decimals=0), True),
-        (Column("retransmissions", "resent", decimals=0), True),
+        (
+            Column("mean_completion", f"completion ({slow_unit})", slow_factor, 0).fitted_to(rows),
+            True,
+        ),
+        (
+            Column("p99_completion", f"p99 completion ({slow_unit})", slow_factor, 0).fitted_to(
+                rows
+            ),
+            True,
+        ),
+        (Column("unfinished_transfers", "unfinished", decimals=0), tcp),
+        (Column("retransmissions", "resent", decimals=0), tcp),
         (Column("reordered_share", "reordered %", 100), True),
     ]
     return [
@@ -117,7 +179,7 @@ def columns(rows: Sequence[Row]) -> list[Column]:
     ]
 
 
-def _means(rows: Sequence[Row]) -> TextTable:
+def means(rows: Sequence[Row]) -> TextTable:
     first = rows[0]
     load = f" at load {first['load']:g}" if first["load"] else ""
     where = {"ns3": f"ns-{first.get('ns3_version', 3)}, {first['timing']}", "mock": "the mock"}
@@ -130,8 +192,8 @@ def _means(rows: Sequence[Row]) -> TextTable:
     return table._replace(notes=[*_conditions(first), *_unsteadiness(rows)])
 
 
-def _by_class(rows: Sequence[Row]) -> TextTable:
-    factor, unit = latency_unit(rows[0])
+def by_class(rows: Sequence[Row]) -> TextTable:
+    factor, unit = time_unit(rows)
     spread = [{**row, "class": name, **own} for row in rows for name, own in row["classes"].items()]
     # Enough decimals for the quickest class.
     least = min((factor * row["mean_latency"] for row in spread if row["mean_latency"]), default=1)
@@ -145,16 +207,11 @@ def _by_class(rows: Sequence[Row]) -> TextTable:
     ]
     labels = [*["router", "scheduler"][: 1 + _is_scheduled(rows)], "class"]
     body = [
-        [*names, *(_cell([run[column.key] for run in runs], column, "") for column in shown)]
+        [*names, *(column.cell(run[column.key] for run in runs) for column in shown)]
         for names, runs in grouped(spread, *labels).items()
     ]
     title = "By class. A task misses if it is dropped, or arrives after its deadline"
     return TextTable(title, [*labels, *(column.heading for column in shown)], len(labels), body)
-
-
-def _cell(values: Iterable[float | None], column: Column, sign: str) -> str:
-    known = [value * column.factor for value in values if value is not None]
-    return with_interval(known, column.decimals, sign)
 
 
 def _is_scheduled(rows: Sequence[Row]) -> bool:
@@ -202,9 +259,8 @@ def _unsteadiness(rows: Sequence[Row]) -> list[str]:
     return [f"No steady state for {names}: {cause}, so those rows depend on the run's length."]
 
 
-def _differences(rows: Sequence[Row]) -> TextTable:
-    policies = list(grouped(rows, "router", "scheduler").values())
-    baseline = {row["seed"]: row for row in policies[0]}
+def paired_differences(rows: Sequence[Row], baseline_name: str | None = None) -> TextTable:
+    baseline = {row["seed"]: row for row in baseline_runs(rows, baseline_name)}
 
     def change(row: Row, key: str) -> float | None:
         ours, theirs = row.get(key), baseline.get(row["seed"], {}).get(key)
@@ -212,10 +268,11 @@ def _differences(rows: Sequence[Row]) -> TextTable:
             return theirs
         return None if ours is None or theirs is None else ours - theirs
 
-    base = policies[0][0]
+    base = next(iter(baseline.values()))
     title = f"What each adds to {base['router']} with {base['scheduler']}{_scaled(base)}"
     title += ": differences paired by seed"
-    return _table(title, rows, [row for policy in policies[1:] for row in policy], change, "+")
+    others = [row for row in rows if row is not baseline.get(row["seed"])]
+    return _table(title, rows, others, change, "+")
 
 
 def _table(
@@ -229,7 +286,7 @@ def _table(
     labels = ["router", "scheduler"][: 1 + _is_scheduled(context)]
 
     def cell(runs: Sequence[Row], column: Column) -> str:
-        return _cell((value(run, column.key) for run in runs), column, sign)
+        return column.cell((value(run, column.key) for run in runs), sign)
 
     def seeds(runs: Sequence[Row]) -> list[str]:
         return [str(sum(value(run, "seed") is not None for run in runs))] if uneven else []

@@ -182,7 +182,6 @@ def _curves(learners: Sequence[Row], baselines: Sequence[Row], key: str, label: 
             **figures.line_style(number, markers=True),
         )
     axes.set_ylim(bottom=0)
-    figure.set_figwidth(8.5)
     return figures.with_legend(figure)
 
 
