@@ -42,7 +42,17 @@ def _stop_gently_on(*endings: signal.Signals) -> None:
 def _run() -> None:
     import typer
 
-    from pyagent.cli import compare, import_script, module, pretrain, reproduce, show, sweep, train
+    from pyagent.cli import (
+        compare,
+        import_script,
+        module,
+        pretrain,
+        report,
+        reproduce,
+        show,
+        sweep,
+        train,
+    )
     from pyagent.cli.terminal import show_log
 
     app = typer.Typer(
@@ -55,6 +65,7 @@ def _run() -> None:
         compare.compare,
         train.train,
         show.show,
+        report.report,
         reproduce.reproduce,
         sweep.sweep,
         pretrain.pretrain,
