@@ -146,12 +146,12 @@ def test_a_torch_module_trains_resumes_and_loads(tmp_path, monkeypatch):
 @pytest.mark.slow
 def test_a_module_that_was_trained_on_a_gpu_loads_without_one(tmp_path):
     with pytest.raises(pyagent.InputError, match="cannot use device 'cuda:99'"):
-        pyagent.train("ding9", tmp_path / "w", router=Detour, settings={"device": "cuda:99"})
-    learner = Detour(pyagent.load_scenario("ding9"))
+        pyagent.train(TRIANGLE, tmp_path / "w", router=Detour, settings={"device": "cuda:99"})
+    learner = Detour(pyagent.load_scenario(TRIANGLE))
     learner.recipe = learner.recipe.changed({"device": "cuda:99"})
     checkpoint.save(tmp_path / "w", "Detour", learner)
     trained = pyagent.Variant(Detour, weights=tmp_path / "w")
-    (row,) = pyagent.compare("ding9", [trained], backend="mock", seeds=1, slots=5, warmup=0)
+    (row,) = pyagent.compare(TRIANGLE, [trained], backend="mock", seeds=1)
     assert row["delivered"] > 0
 
 
