@@ -68,7 +68,7 @@ class Metrics:
                 self.bins_per_slot,
                 scenario.warmup,
                 NEVER if scenario.script else scenario.traffic_slots,
-                self.series.width,
+                1 / self.series.width,
                 self.series.counts,
                 self.series.drops,
             )
@@ -147,7 +147,7 @@ def _tally(
     bins_per_slot: int,
     warmup: int,
     traffic_slots: int,
-    interval_slots: int,
+    intervals_per_slot: float,
     by_interval: Records,
     drops_by_interval: Ints,
 ) -> int:
@@ -165,7 +165,7 @@ def _tally(
             episode.last_congested = task.slot
         if task.birth < warmup:
             continue
-        count_task(task, warmup, interval_slots, by_interval, drops_by_interval)
+        count_task(task, warmup, intervals_per_slot, by_interval, drops_by_interval)
         if task.fate != DELIVERED:
             episode.dropped += task.size
             flow.dropped += task.size

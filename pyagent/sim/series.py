@@ -71,9 +71,11 @@ class Series:
 
 
 @inline
-def count_task(task: Any, warmup: int, width: int, counts: Records, drops: Ints) -> None:
-    counts[_interval(task.birth - warmup, width, len(counts))].generated += task.size
-    at = _interval(task.slot - warmup, width, len(counts))
+def count_task(task: Any, warmup: int, per_slot: float, counts: Records, drops: Ints) -> None:
+    """`per_slot` is 1 / the slots in an interval: a product is quicker than a quotient."""
+    last, before = len(counts) - 1, warmup - 0.5
+    counts[np.uint64(min(last, int((task.birth - before) * per_slot)))].generated += task.size
+    at = np.uint64(min(last, int((task.slot - before) * per_slot)))
     if task.fate == DELIVERED:
         counts[at].delivered += task.size
         counts[at].tasks += 1
@@ -81,9 +83,3 @@ def count_task(task: Any, warmup: int, width: int, counts: Records, drops: Ints)
     else:
         counts[at].dropped += task.size
         drops[at, task.router] += task.size
-
-
-@inline
-def _interval(slots: int, width: int, count: int) -> int:
-    # Unsigned division is several times as fast.
-    return min(count - 1, int(np.int64(np.uint32(slots) // np.uint32(width))))
