@@ -13,7 +13,7 @@ NS3_WHEEL := .venv/ns3-3.44
 AS_HOST_USER = --user $(shell id -u):$(shell id -g) \
 	$(if $(and $(findstring podman,$(ENGINE)),$(filter-out 0,$(shell id -u))),--userns=keep-id)
 
-.PHONY: setup system demo test test-quick lint test-ns3-wheel test-sanitizers bench docker-demo docker-test
+.PHONY: setup system demo test test-quick lint test-ns3-wheel test-sanitizers bench results docker-demo docker-test
 
 setup: system .venv/built
 
@@ -34,7 +34,7 @@ system:
 
 demo: setup
 	$(BIN)/pyagent compare ding9
-	$(BIN)/pyagent compare examples/grid.cc --routers native,graph-rl,domt
+	$(BIN)/pyagent compare examples/grid.cc --routers native,queue-aware,graph-rl
 
 test: setup lint
 	@scripts/system-packages.sh chromium chromium-driver texlive-latex-base
@@ -68,6 +68,10 @@ test-sanitizers: setup
 bench: setup
 	$(PIP) --constraint constraints.txt --editable '.[bench]'
 	$(BIN)/python -m benchmarks.speed
+
+results: setup
+	$(PIP) --constraint constraints.txt --editable '.[bench]'
+	$(BIN)/python -m benchmarks.results $(STUDIES)
 
 docker-demo:
 	$(ENGINE) build $(BUILD_FLAGS) --tag pyagent --file docker/Dockerfile .

@@ -17,7 +17,7 @@ from typing import NamedTuple
 
 import psutil
 
-from benchmarks.tables import table
+from benchmarks.markdown import table
 from pyagent.baselines.class_rules import ClassRule
 from pyagent.experiment.registry import ROUTERS, SCHEDULERS, Spec
 from pyagent.policy import Router, Scheduler
@@ -73,10 +73,8 @@ def cell(network: str, policy: str, backend: str, patient: bool) -> str:
 
 if __name__ == "__main__":
     backend, *named = sys.argv[1:]
-    table(
-        ["seconds (MB)", *NETWORKS],
-        (
-            [policy, *(cell(network, policy, backend, bool(named)) for network in NETWORKS)]
-            for policy in named or [*ROUTERS, *list(SCHEDULERS)[1:]]
-        ),
+    lines = (
+        [policy, *(cell(network, policy, backend, bool(named)) for network in NETWORKS)]
+        for policy in named or [*ROUTERS, *list(SCHEDULERS)[1:]]
     )
+    print(table(["seconds (MB)", *NETWORKS], lines))
