@@ -1,4 +1,4 @@
-PYTHON ?= python3
+PYTHON ?= $(firstword $(shell command -v python$(file <.python-version)) python3)
 ENGINE ?= $(if $(shell docker info >/dev/null 2>&1 && echo up),docker,podman)
 BUILD_FLAGS ?=
 RUN_FLAGS ?=
@@ -20,9 +20,8 @@ setup: system .venv/built
 system:
 	@scripts/system-packages.sh g++ libns3-dev libzmq3-dev libprotozero-dev
 
-.venv/installed: pyproject.toml constraints.txt
-	@$(PYTHON) -c 'import ensurepip' 2>/dev/null || scripts/system-packages.sh ca-certificates python3 python3-venv
-	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "Python 3.11 or later is needed: set PYTHON")'
+.venv/installed: pyproject.toml constraints.txt .python-version
+	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 14) and "Python 3.14 or later is needed: set PYTHON")'
 	$(PYTHON) -m venv .venv
 	$(PIP) $(TORCH_INDEX:%=--extra-index-url %) --retries 1 --timeout 20 --no-deps --constraint constraints.txt torch
 	$(PIP) --constraint constraints.txt --editable '.[test]'
@@ -51,10 +50,10 @@ lint: .venv/installed
 	$(BIN)/lint-imports --no-cache
 	$(BIN)/clang-format --dry-run --Werror $(shell find ns3-module ns3-scratch benchmarks examples tests -name '*.cc' -o -name '*.h')
 
-# The ns-3 project publishes its wheel for x86-64 only.
+# The ns-3 project publishes its wheel for x86-64 and older Pythons only. We use just its C++ libraries.
 test-ns3-wheel: setup
 ifeq ($(shell uname -sm),Linux x86_64)
-	@test -d $(NS3_WHEEL)/ns3 || $(PIP) --no-deps --target $(NS3_WHEEL) ns3==3.44.post0
+	@test -d $(NS3_WHEEL)/ns3 || $(PIP) --no-deps --python-version 3.12 --target $(NS3_WHEEL) ns3==3.44.post0
 	PYAGENT_NS3=$(NS3_WHEEL)/ns3 $(BIN)/pytest -q tests/test_ns3_equals_mock.py tests/test_tcp.py tests/test_module.py
 endif
 

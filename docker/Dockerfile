@@ -1,14 +1,13 @@
-ARG BASE=docker.io/library/debian:bookworm-slim
+ARG BASE=docker.io/library/python:3.14-slim-bookworm
 
 FROM ${BASE} AS base
 COPY scripts/system-packages.sh /usr/local/bin/
 # The compiler stays in the image, for users' own scripts.
-RUN system-packages.sh python3 g++ libns3-dev libzmq3-dev libprotozero-dev && rm -rf /var/lib/apt/lists/*
+RUN system-packages.sh g++ libns3-dev libzmq3-dev libprotozero-dev && rm -rf /var/lib/apt/lists/*
 ENV PATH=/opt/pyagent/venv/bin:$PATH PYAGENT_CACHE=/opt/pyagent/cache
 
 FROM base AS dependencies
-RUN system-packages.sh ca-certificates python3-venv \
-    && python3 -m venv /opt/pyagent/venv
+RUN python3 -m venv /opt/pyagent/venv
 WORKDIR /source
 # The dependencies have a layer of their own, so that a change to the code does not fetch them again.
 COPY pyproject.toml constraints.txt ./

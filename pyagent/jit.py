@@ -5,7 +5,7 @@ import pickle
 import zlib
 from collections.abc import Callable
 from functools import cache
-from typing import Any, TypeVar, cast
+from typing import Any, cast
 
 import numba
 from numba.core.caching import CompileResultCacheImpl, FunctionCache
@@ -14,8 +14,6 @@ from numba.extending import is_jitted
 
 from pyagent import wire
 from pyagent.files import PACKAGE, cache_folder
-
-F = TypeVar("F", bound=Callable[..., Any])
 
 SHARED_FILES = (
     *(
@@ -52,17 +50,17 @@ SHARED_FILES = (
 """Those whose kernels or constants are compiled into other files' kernels."""
 
 
-def kernel(function: F) -> F:
+def kernel[F: Callable[..., Any]](function: F) -> F:
     """Compile a function that allocates nothing, and so needs no reference counting."""
     return _compile(function)
 
 
-def inline(function: F) -> F:
+def inline[F: Callable[..., Any]](function: F) -> F:
     """A kernel that other kernels call in their inner loops."""
     return _compile(function, forceinline=True)
 
 
-def vectorised(function: F) -> F:
+def vectorised[F: Callable[..., Any]](function: F) -> F:
     """A kernel whose floating-point sums may be reordered, so that they use SIMD."""
     return _compile(function, fastmath={"reassoc", "contract", "nsz", "nnan"}, forceinline=True)
 
@@ -88,7 +86,7 @@ class _CheckedCache(FunctionCache):  # type: ignore[misc]
             return None
 
 
-def _compile(function: F, **options: Any) -> F:
+def _compile[F: Callable[..., Any]](function: F, **options: Any) -> F:
     # numba reads this setting as it wraps the function; the user's own functions keep theirs.
     users_folder, numba.config.CACHE_DIR = numba.config.CACHE_DIR, _kernel_cache()
     try:

@@ -5,7 +5,7 @@ pointers and shapes that a kernel would be given, and keeps the arrays alive its
 """
 
 import operator
-from typing import Any, Generic, TypeVar
+from typing import Any
 
 import numba
 import numpy as np
@@ -14,10 +14,8 @@ from numba.extending import NativeValue, intrinsic, models, overload, register_m
 
 from pyagent.jit import kernel
 
-T = TypeVar("T")
 
-
-class Shelf(Generic[T]):
+class Shelf[T]:
     """Every value must have the first one's types. A kernel reads `shelf[place]`."""
 
     def __init__(self, first: T, places: int) -> None:

@@ -5,9 +5,8 @@ permissions:
 jobs:
   test:
     runs-on: ubuntu-latest
-    container: debian:bookworm
+    container: python:3.14-bookworm
     timeout-minutes: 45
     steps:
-      - run: apt-get update && apt-get install -y git make
       - uses: actions/checkout@v4
       - run: make test

@@ -35,7 +35,7 @@ class LpSplit(StaticRouter):
         most, flows = bound_with_flows(network, demand, self.scenario.timing, up)
         if program.variables <= MAX_EXACT_VARIABLES:
             peak = PEAK_ALLOWANCE * demand.sum() / most.packets
-            flows = _least_delay_flows(program, congestion, up, peak)
+            flows = _least_delay_flows(program, congestion, up, float(peak))
         else:
             flows[:, flows[~up].any(axis=0)] = 0
         flows[flows < 1e-9 * demand.sum()] = 0

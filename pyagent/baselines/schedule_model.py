@@ -33,7 +33,7 @@ class _Hop:
     number: int
     size: int
     port: int
-    before: "_Hop | None"
+    before: _Hop | None
     delay_before: int
     ready_from: int
     last: int

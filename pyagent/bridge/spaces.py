@@ -41,7 +41,7 @@ def as_observed(space: Space | None, value: Any) -> Space:
             return _box(space.low.item(0), space.high.item(0), space.shape, dtype)
         return _box(-np.inf, np.inf, value.shape, dtype)
     if isinstance(value, tuple):
-        return spaces.Tuple(map(as_observed, _parts(space, len(value)), value))
+        return spaces.Tuple(map(as_observed, _parts(space, len(value)), value, strict=True))
     if isinstance(value, dict):
         declared = dict(space.spaces) if isinstance(space, spaces.Dict) else {}
         sent = {name: as_observed(declared.get(name), part) for name, part in value.items()}
@@ -58,7 +58,7 @@ def shaped(value: Any, space: Space | None) -> Any:
             value = value.reshape(space.shape)
         return _widened(value)
     if isinstance(value, tuple):
-        return tuple(map(shaped, value, _parts(space, len(value))))
+        return tuple(map(shaped, value, _parts(space, len(value)), strict=True))
     if isinstance(value, dict):
         declared = space.spaces if isinstance(space, spaces.Dict) else {}
         return {name: shaped(part, declared.get(name)) for name, part in value.items()}
@@ -99,7 +99,7 @@ def _numbers(value: Any, size: int, dtype: Any, name: str) -> Array:
     """`size` of them, or with 0 any number."""
     try:
         given = np.asarray(value, float)
-    except (TypeError, ValueError):
+    except TypeError, ValueError:
         raise InputError(f"{name} must be numbers, but is {value!r:.60}") from None
     if size and given.size != size:
         raise InputError(f"{name} must have {size} numbers, but has {given.size}")

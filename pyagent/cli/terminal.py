@@ -45,7 +45,7 @@ def progress_bar(what: str) -> Iterator[Callable[[float], None]]:
         bar.update(task, completed=1)
 
 
-def print_rows(rows: Sequence["Row"], as_json: bool) -> None:
+def print_rows(rows: Sequence[Row], as_json: bool) -> None:
     from pyagent.report.summary import tables
 
     if as_json:
@@ -54,7 +54,7 @@ def print_rows(rows: Sequence["Row"], as_json: bool) -> None:
         print_tables(tables(rows))
 
 
-def print_tables(tables: Iterable["TextTable"]) -> None:
+def print_tables(tables: Iterable[TextTable]) -> None:
     for text in tables:
         table = Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, collapse_padding=True)
         width = 0

@@ -86,7 +86,7 @@ def train(
 
 
 def _train(
-    training: "Training", out: Path, resume: bool, overwrite: bool, tensorboard: Path | None
+    training: Training, out: Path, resume: bool, overwrite: bool, tensorboard: Path | None
 ) -> None:
     from pyagent.experiment.train_to_file import train_to_file
     from pyagent.report.tensorboard import curve_logger

@@ -35,7 +35,7 @@ class Sizes(NamedTuple):
     classes: int
 
     @classmethod
-    def largest(cls, scenarios: Sequence[Scenario]) -> "Sizes":
+    def largest(cls, scenarios: Sequence[Scenario]) -> Sizes:
         if len({len(each.traffic.classes) for each in scenarios}) > 1:
             raise InputError("scenario: all must have the same number of classes")
         sizes = [
@@ -66,7 +66,7 @@ class Layout(NamedTuple):
     """[router, destination] slots through an empty network."""
 
     @classmethod
-    def of(cls, scenario: Scenario, sizes: Sizes) -> "Layout":
+    def of(cls, scenario: Scenario, sizes: Sizes) -> Layout:
         network, transit = scenario.network, scenario.transit
         distance = paths.distances(network, transit)
         return cls(sizes, network.router_ports, network.degree, transit, distance)

@@ -165,6 +165,6 @@ def _check_bbr(scenario: Scenario) -> None:
         if found and int(found[1]) < FIRST_SOUND_BBR:
             raise InputError(
                 f"the BBR of ns-{found[0]} stalls some transfers at a few kbit/s. Use "
-                f"ns-3.{FIRST_SOUND_BBR} or later: run `pip install --no-deps ns3==3.44.post0`, "
-                "and set PYAGENT_NS3=wheel"
+                f"ns-3.{FIRST_SOUND_BBR} or later: run `pip install --no-deps --python-version "
+                "3.12 --target wheel ns3==3.44.post0`, and set PYAGENT_NS3=wheel/ns3"
             )

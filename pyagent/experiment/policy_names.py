@@ -4,7 +4,7 @@ import ast
 import os
 import re
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, TypeAlias
+from typing import TYPE_CHECKING, Any
 
 from pyagent.errors import InputError
 
@@ -25,7 +25,7 @@ class Variant:
 
     def __init__(
         self,
-        policy: "str | type[Policy]",
+        policy: str | type[Policy],
         /,
         *,
         label: str | None = None,
@@ -46,7 +46,7 @@ class Variant:
         return name + f"({arguments})" * bool(arguments) + f"={self.weights}" * bool(self.weights)
 
 
-Named: TypeAlias = "str | type[Policy] | Variant"
+type Named = str | type[Policy] | Variant
 
 
 def as_variant(written: Named, folder: Path) -> Variant:
@@ -81,7 +81,7 @@ def _arguments(text: str) -> dict[str, Any]:
         if call.args or not all(each.arg for each in call.keywords):
             raise ValueError
         return {each.arg: _value(each.value) for each in call.keywords}
-    except (SyntaxError, ValueError, TypeError, AttributeError):
+    except SyntaxError, ValueError, TypeError, AttributeError:
         raise InputError(
             f"({text}) is not a list of KEY=VALUE, each a number, a word or a string in quotes"
         ) from None

@@ -71,7 +71,7 @@ class Spec:
     weights: bytes = b""
 
     @classmethod
-    def parse(cls, written: "Named | Spec", role: type[Policy], folder: Path = Path()) -> "Spec":
+    def parse(cls, written: Named | Spec, role: type[Policy], folder: Path = Path()) -> Spec:
         if isinstance(written, Spec):
             return written
         variant = as_variant(written, folder)

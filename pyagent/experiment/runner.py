@@ -104,7 +104,7 @@ def _outcomes(
         log.info("expect roughly %.1f minutes", total / workers / 60)
     for scenario in dict.fromkeys(job.scenario for job in _jobs(todo)):
         if not scenario.script:
-            _warn_of_overload(scenario, total > LONG_RUN_SECONDS)
+            _warn_of_overload(scenario, bool(total > LONG_RUN_SECONDS))
     if workers == 1:
         yield from _in_this_process(todo, seconds / total, progress)
         return

@@ -62,7 +62,7 @@ def load(file: Path) -> Result | None:
     try:
         content = json.loads(file.read_bytes())
         return Result(**content) if content.pop("checksum") == _checksum(content) else None
-    except (OSError, ValueError, LookupError, TypeError, AttributeError):
+    except OSError, ValueError, LookupError, TypeError, AttributeError:
         return None
 
 

@@ -26,8 +26,8 @@ log = logging.getLogger(__name__)
 
 def plan_training(
     scenario: Scenario,
-    router: "Named | Spec | None",
-    scheduler: "Named | Spec | None",
+    router: Named | Spec | None,
+    scheduler: Named | Spec | None,
     seed: int = 1,
     backend: str = "mock",
     recipe: str = "fast",

@@ -21,8 +21,8 @@ ROLES: dict[Role, type[Policy]] = {"scheduler": Scheduler, "router": Router}
 
 def trainings_in_turn(
     scenario: Scenario,
-    router: "Named | None",
-    scheduler: "Named | None",
+    router: Named | None,
+    scheduler: Named | None,
     turns: int,
     out: Path,
     seed: int,

@@ -27,7 +27,7 @@ class UserCode(NamedTuple):
     """By module name."""
 
     @classmethod
-    def read(cls, path: Path) -> "UserCode":
+    def read(cls, path: Path) -> UserCode:
         main = Source(path, read_bytes(path))
         neighbours: dict[str, Source] = {}
         wanted = list(_imports(main, ""))

@@ -3,7 +3,7 @@
 import json
 import logging
 from pathlib import Path
-from typing import Any, NamedTuple, TypeVar
+from typing import Any, NamedTuple
 
 import numpy as np
 import safetensors
@@ -21,7 +21,6 @@ log = logging.getLogger(__name__)
 
 FORMAT = 2
 SHIPPED_GRAPH_RL = PACKAGE / "agents/graph_rl/weights.safetensors"
-L = TypeVar("L", bound=Learner)
 
 
 class Checkpoint(NamedTuple):
@@ -79,7 +78,7 @@ def _with_shipped_weights(saved: Checkpoint) -> Checkpoint:
     return Checkpoint(saved.path, saved.header | {"least_badness": np.inf}, arrays)
 
 
-def load(saved: Checkpoint, name: str, kind: type[L], scenario: Scenario) -> L:
+def load[L: Learner](saved: Checkpoint, name: str, kind: type[L], scenario: Scenario) -> L:
     """The learner that was saved, for this scenario."""
     if saved.header["policy"] != name:
         raise InputError(f"{saved.path}: holds {saved.header['policy']!r}, not {name!r}")

@@ -14,7 +14,7 @@ class Policy:
     actions_taken = 0
     """Counted by a policy whose invalid actions are replaced, and not refused."""
     actions_replaced = 0
-    remake: "Callable[[Scenario], Policy]"
+    remake: Callable[[Scenario], Policy]
     """Makes it again as it was named, for another scenario. Whatever made it sets this."""
 
     @classmethod

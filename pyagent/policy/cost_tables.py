@@ -77,7 +77,7 @@ class CostTables(NamedTuple):
     """[net, class, port] CLASS_TERMS"""
 
     @classmethod
-    def of(cls, tables: Sequence[CostTable], scenario: Scenario) -> "CostTables":
+    def of(cls, tables: Sequence[CostTable], scenario: Scenario) -> CostTables:
         """Raises RunError for an ill-formed table."""
         network = scenario.network
         shape = network.ports, network.routers

@@ -36,7 +36,7 @@ class Observation(NamedTuple):
     """[net, port, class] PORT_CLASS; None without classes."""
     known_port_classes: Records | None = None
 
-    def of_network(self, net: int) -> "Observation":
+    def of_network(self, net: int) -> Observation:
         """A batch of this network alone. Its tasks keep their `net`."""
         if len(self.ports) == 1:
             return self

@@ -30,13 +30,13 @@ class Study(NamedTuple):
     provenance: dict[str, Any]
 
     @classmethod
-    def of(cls, results: list[Result], jobs: Sequence[Job]) -> "Study":
+    def of(cls, results: list[Result], jobs: Sequence[Job]) -> Study:
         firsts = {(job.scenario.name, job.scenario.given_load): job.scenario for job in jobs[::-1]}
         scenarios = {key: as_saved(firsts[key]) for key in reversed(firsts)}
         return cls(results, scenarios, stored.provenance(jobs))
 
     @classmethod
-    def read(cls, source: Path) -> "Study":
+    def read(cls, source: Path) -> Study:
         """From a folder, or its results.json. Without scenarios.json, it has no maps."""
         file = source / "results.json" if source.is_dir() else source
         if not file.is_file():

@@ -52,7 +52,7 @@ def place_labels(
                 break
 
 
-def _true_places(network: Network, graph: "nx.Graph[int]") -> Floats | None:
+def _true_places(network: Network, graph: nx.Graph[int]) -> Floats | None:
     if network.positions is None:
         return None
     places = network.positions.copy()

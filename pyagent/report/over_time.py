@@ -130,7 +130,7 @@ def _busiest(runs: Sequence[Row]) -> Floats:
 def _column(runs: Sequence[Row], key: str) -> Floats:
     """[run, interval]. A run of listed arrivals alone is mostly its drain, which is then kept."""
     listed = [run["detail"]["series"] for run in runs]
-    with_births = max(np.flatnonzero(each["generated"]).max(initial=0) + 1 for each in listed)
+    with_births = max(int(np.flatnonzero(each["generated"]).max(initial=0)) + 1 for each in listed)
     length = min(len(each[key]) for each in listed)
     length = length if with_births < MOST_MARKS else min(length, with_births)
     return np.array([each[key][:length] for each in listed], float)

@@ -17,7 +17,7 @@ class Column(NamedTuple):
     factor: float = 1.0
     decimals: int = 2
 
-    def fitted_to(self, rows: Sequence[Row]) -> "Column":
+    def fitted_to(self, rows: Sequence[Row]) -> Column:
         """With decimals enough for three digits of the least mean, however small that is."""
         least = _least_mean(rows, self.key) * self.factor
         needed = 2 - math.floor(math.log10(least)) if least else 0

@@ -102,7 +102,7 @@ def check_events(scenario: Scenario) -> None:
 
 
 def check_size(scenario: Scenario) -> None:
-    busiest = scenario.traffic.means.sum(axis=1).max()
+    busiest = float(scenario.traffic.means.sum(axis=1).max())
     limits.check("packets offered a slot (set a load)", busiest, limits.MAX_OFFERED)
     limits.check("slots", scenario.traffic_slots, limits.MAX_SLOTS)
     limits.check("packets offered in a run", busiest * scenario.traffic_slots, limits.MAX_TASKS)

@@ -60,7 +60,7 @@ def resolve_network(
     )
     delays = _delays(stated_delays, labels, slot, _given(topology), assumed)
     limits.check("capacity", rate[np.isfinite(rate)].max(initial=0), limits.MAX_PACKETS)
-    limits.check("delay", delays.max(), limits.MAX_DELAY)
+    limits.check("delay", float(delays.max()), limits.MAX_DELAY)
 
     positions = np.full((len(topology.names), 2), np.nan)
     for router, position in topology.positions.items():

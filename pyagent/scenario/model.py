@@ -127,7 +127,7 @@ class Traffic:
         flows = np.column_stack([self.source, self.destination])
         return np.unique(np.concatenate([flows, self.arrivals[:, 1:3]]), axis=0)
 
-    def scaled(self, factor: float) -> "Traffic":
+    def scaled(self, factor: float) -> Traffic:
         """With each flow but the streams this many times as fast."""
         factors = np.full(len(self.source), factor)
         if self.streams:
@@ -248,7 +248,7 @@ class Scenario:
             return network.delay.astype(float)
         return network.propagation + 1 / network.rate
 
-    def for_training(self) -> "Scenario":
+    def for_training(self) -> Scenario:
         """What a policy may be fitted to: a series' earlier matrices, and no listed failure.
 
         Flows that start and stop are all on together.
@@ -258,7 +258,7 @@ class Scenario:
             traffic = replace(traffic, means=traffic.earlier_means, earlier_means=None)
         return replace(self, traffic=traffic, failures=replace(self.failures, outages=()))
 
-    def slotted(self) -> "Scenario":
+    def slotted(self) -> Scenario:
         """The nearest scenario in slotted timing, with TCP's load sent as UDP.
 
         Rates that are not whole stay as they are: such a port sends more in some slots than others.

@@ -127,7 +127,7 @@ class Network:
         """[port] packets."""
         return np.minimum(self.port_buffer, self.buffer[self.origin])
 
-    def with_fifo_queues(self) -> "Network":
+    def with_fifo_queues(self) -> Network:
         """For slotted timing. A stock disc keeps its queue short, so it becomes a short FIFO."""
         managed = np.array(self.queues) != "fifo"
         if not managed.any():

@@ -35,7 +35,8 @@ def radius(network: Network, lengths: Floats) -> float:
 def mean_distance(network: Network, lengths: Array, demand: Floats) -> float:
     """The shortest path's length, averaged over `demand` [source, destination]."""
     wanted = demand > 0
-    return float(distances(network, lengths)[wanted] @ demand[wanted] / max(demand.sum(), 1e-300))
+    total = float(distances(network, lengths)[wanted] @ demand[wanted])
+    return total / max(float(demand.sum()), 1e-300)
 
 
 def mean_hops(network: Network, demand: Floats) -> float:

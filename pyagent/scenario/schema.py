@@ -5,7 +5,7 @@ import tomllib
 import unicodedata
 from collections.abc import Callable
 from pathlib import Path
-from typing import Annotated, Any, Literal, TypeVar
+from typing import Annotated, Any, Literal
 
 from networkx import Graph
 from pydantic import BaseModel, ConfigDict, Field, PlainValidator, ValidationError, model_validator
@@ -16,9 +16,6 @@ from pyagent.files import read_text
 from pyagent.scenario import units
 from pyagent.scenario.network import QUEUES
 from pyagent.scenario.units import Amount
-
-T = TypeVar("T")
-TableT = TypeVar("TableT", bound="Table")
 
 
 def router_name(written: object) -> str:
@@ -35,7 +32,7 @@ def ospf_cost(written: object) -> int:
     return int(float(str(written)))
 
 
-def _each_way(parse: Callable[[object], T]) -> PlainValidator:
+def _each_way[T](parse: Callable[[object], T]) -> PlainValidator:
     def parse_both(written: object) -> tuple[T, T]:
         both = written if isinstance(written, list) else [written, written]
         if len(both) != 2:
@@ -171,7 +168,7 @@ class NetworkTable(Table):
     drop_late: bool = False
 
     @model_validator(mode="after")
-    def _links_or_source(self) -> "NetworkTable":
+    def _links_or_source(self) -> NetworkTable:
         if (self.links is None) == (self.source is None):
             raise ValueError("give either 'links' or 'source'")
         return self
@@ -188,7 +185,7 @@ class ClassTable(Table):
     port: Annotated[tuple[int, ...], _one_or_more("port", 1, 65535)] = ()
 
     @model_validator(mode="after")
-    def _deadline_or_slack(self) -> "ClassTable":
+    def _deadline_or_slack(self) -> ClassTable:
         if self.deadline and self.slack:
             raise ValueError(f"give {self.name!r} a 'deadline' or a 'slack', not both")
         return self
@@ -221,7 +218,7 @@ class FlowTable(Table):
     deadline: Span | None = None
 
     @model_validator(mode="after")
-    def _poisson_or_periodic(self) -> "FlowTable":
+    def _poisson_or_periodic(self) -> FlowTable:
         if (self.mean is None) == (self.period is None):
             raise ValueError("give either 'mean' or 'period'")
         others = ("burst",) if self.period else ("offset", "size", "bytes", "deadline")
@@ -248,7 +245,7 @@ class TcpTable(Table):
     mark_at: Annotated[int, PlainValidator(_packets)] | None = None
 
     @model_validator(mode="after")
-    def _keys_agree(self) -> "TcpTable":
+    def _keys_agree(self) -> TcpTable:
         if self.sizes and self.model_fields_set & {"mean_bytes", "shape"}:
             raise ValueError("give 'sizes', or 'mean_bytes' and 'shape', but not both")
         if self.size_unit and not self.sizes:
@@ -296,7 +293,7 @@ class RunTable(Table):
     schedulers: list[str] = []
 
     @model_validator(mode="after")
-    def _slots_or_duration(self) -> "RunTable":
+    def _slots_or_duration(self) -> RunTable:
         if self.slots is not None and self.duration is not None:
             raise ValueError("give 'slots' or 'duration', not both")
         return self
@@ -316,7 +313,7 @@ def read_toml(path: Path) -> dict[str, Any]:
         raise InputError(f"{path}: not valid TOML: {error}") from None
 
 
-def validate(table: type[TableT], written: dict[str, Any]) -> TableT:
+def validate[TableT: "Table"](table: type[TableT], written: dict[str, Any]) -> TableT:
     """Raises InputError for the first fault, with its place, such as `traffic.flows[2].mean`."""
     try:
         return table.model_validate(written)

@@ -27,7 +27,7 @@ class Amount(NamedTuple):
     def physical(self) -> bool:
         return self.unit > Unit.SLOTS
 
-    def or_in(self, unit: "Amount | None") -> "Amount":
+    def or_in(self, unit: Amount | None) -> Amount:
         """A plain number as so many of `unit`. An amount that has a unit keeps its own."""
         if unit is None or self.unit != Unit.PLAIN:
             return self

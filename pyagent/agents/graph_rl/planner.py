@@ -48,7 +48,7 @@ class Planner(OnwardRouter, Learner):
     def stand_in(self, scenario: Scenario) -> Scenario:
         return subdivided(scenario)
 
-    def playing(self, stand_in: Scenario) -> "Planner":
+    def playing(self, stand_in: Scenario) -> Planner:
         planner = Planner(stand_in, self.recipe)
         planner.weights = self.weights
         return planner

@@ -133,7 +133,7 @@ class Ddqn(Scheduler, Learner):
     def stand_in(self, scenario: Scenario) -> Scenario:
         return subdivided(scenario) if scenario.traffic.classes else super().stand_in(scenario)
 
-    def playing(self, stand_in: Scenario) -> "Ddqn":
+    def playing(self, stand_in: Scenario) -> Ddqn:
         if not stand_in.traffic.classes:
             return self
         twin = type(self)(stand_in, self.recipe)

@@ -4,7 +4,7 @@ import contextlib
 import re
 from collections.abc import Callable, Iterator, Mapping
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 from xml.etree import ElementTree
 from xml.etree.ElementTree import Element, ParseError
 
@@ -30,8 +30,6 @@ from pyagent.scenario.readers import (
 from pyagent.scenario.readers.sheet import parse_sheet, split_sheet
 from pyagent.scenario.topology import Topology
 
-T = TypeVar("T")
-
 _CATALOGUE_NAME = re.compile(
     r"(sndlib|topozoo|zoo|gabriel|backbone|caida|fat-tree|leaf-spine)(/[\w-]+)+"
 )
@@ -49,7 +47,7 @@ def is_datacenter(source: object) -> bool:
     )
 
 
-def read_topology(source: "str | Graph[Any]", folder: Path) -> Topology:
+def read_topology(source: str | Graph[Any], folder: Path) -> Topology:
     if not isinstance(source, str):
         with _naming("the graph"):
             return graphs.from_graph(source)
@@ -151,7 +149,7 @@ DEMAND_READERS: dict[str, Callable[[Path], Demands]] = {
 }
 
 
-def _read(path: Path, readers: Mapping[str, Callable[[Path], T]]) -> T:
+def _read[T](path: Path, readers: Mapping[str, Callable[[Path], T]]) -> T:
     ending = path.suffix.lower()
     if ending not in readers:
         raise InputError(f"{path}: {unknown('file ending', ending, filter(None, readers))}")

@@ -43,7 +43,7 @@ def _values(cells: list[str], plain_column: str) -> dict[str, object]:
     if cells and cells[0].startswith("{"):
         try:
             return {str(key): value for key, value in ast.literal_eval(" ".join(cells)).items()}
-        except (SyntaxError, ValueError):
+        except SyntaxError, ValueError:
             raise ValueError("the link's attributes are not a dict of plain values") from None
     values: dict[str, object] = {}
     for cell in filter(None, cells):

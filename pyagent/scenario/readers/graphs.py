@@ -16,7 +16,7 @@ _NODE_KEYS = {"id", "label", "name", "pos", "x", "y", "hyperedge", *_LONGITUDE, 
 _ZOO_KEYS = {key.lower(): key for key in zoo.KEYS}
 
 
-def from_graph(graph: "nx.Graph[Any]") -> Topology:
+def from_graph(graph: nx.Graph[Any]) -> Topology:
     limits.check("routers", len(graph), limits.MAX_ROUTERS)
     topology = Topology()
     numbers = _read_nodes(graph, topology)
@@ -25,7 +25,7 @@ def from_graph(graph: "nx.Graph[Any]") -> Topology:
     return topology
 
 
-def _read_nodes(graph: "nx.Graph[Any]", topology: Topology) -> dict[object, int]:
+def _read_nodes(graph: nx.Graph[Any], topology: Topology) -> dict[object, int]:
     nodes = {
         node: {str(k).lower(): value for k, value in data.items() if not units.is_missing(value)}
         for node, data in graph.nodes(data=True)
@@ -56,7 +56,7 @@ def _read_nodes(graph: "nx.Graph[Any]", topology: Topology) -> dict[object, int]
     return numbers
 
 
-def _read_links(graph: "nx.Graph[Any]", topology: Topology, numbers: dict[object, int]) -> None:
+def _read_links(graph: nx.Graph[Any], topology: Topology, numbers: dict[object, int]) -> None:
     reader = LinkReader(topology)
     labels: dict[str, float | None] = {}
     # networkx keeps no order of links that is the same for every format.

@@ -1,6 +1,5 @@
 """Find ns-3 and what else the program is built with."""
 
-import importlib.metadata
 import os
 import re
 import shlex
@@ -94,24 +93,15 @@ def find_toolchain(ns3: Ns3Installation | None = None) -> Toolchain:
 
 
 def _find_ns3() -> Ns3Installation | None:
-    """The prefix in PYAGENT_NS3, else the system's ns-3, else the ns-3 project's wheel."""
+    """The prefix in PYAGENT_NS3, else the system's ns-3."""
     if named := os.environ.get("PYAGENT_NS3"):
-        prefix = _wheel_prefix() if named == "wheel" else Path(named).absolute()
-        if prefix and (found := _installation(prefix)):
+        if found := _installation(Path(named).absolute()):
             return found
         raise RunError(
             f"PYAGENT_NS3 is {named!r}, but no ns-3 is there: expected include/ns3 and "
             f"shared libraries for {', '.join(MODULES)}"
         )
-    prefixes = [*_SYSTEM_PREFIXES, *filter(None, [_wheel_prefix()])]
-    return next(filter(None, map(_installation, prefixes)), None)
-
-
-def _wheel_prefix() -> Path | None:
-    try:
-        return Path(str(importlib.metadata.distribution("ns3").locate_file("ns3")))
-    except importlib.metadata.PackageNotFoundError:
-        return None
+    return next(filter(None, map(_installation, _SYSTEM_PREFIXES)), None)
 
 
 def _installation(prefix: Path) -> Ns3Installation | None:
