@@ -22,6 +22,7 @@ build_lib(
     model/pyagent-ledger.cc
     model/pyagent-network-map.cc
     model/pyagent-port-classes.cc
+    model/pyagent-port-meter.cc
     model/pyagent-port.cc
     model/pyagent-queue-disc-attributes.cc
     model/pyagent-queue-disc.cc
@@ -47,6 +48,7 @@ build_lib(
     model/pyagent-ledger.h
     model/pyagent-network-map.h
     model/pyagent-port-classes.h
+    model/pyagent-port-meter.h
     model/pyagent-port.h
     model/pyagent-queue-disc.h
     model/pyagent-ranked-queue.h

@@ -152,7 +152,7 @@ Controller::TakeSamples(int32_t slot)
         const Time until = Min(Simulator::Now(), m_clock.length * int64_t{m_sampleSlots.front()});
         for (size_t port = 0; port < m_map.ports.size(); ++port)
         {
-            m_samples.push_back(m_ledger->GetTotals(port, until));
+            m_samples.push_back(m_ledger->GetMeter(port).GetTotals(m_clock, until));
         }
     }
 }

@@ -119,7 +119,7 @@ CostTable::NoteGiven(int32_t port, uint32_t bytes)
 double
 CostTable::LiveCost(int32_t port, const Journey* journey) const
 {
-    const auto [began, bytes] = m_ledger.GetLastFrame(port);
+    const auto [began, bytes] = m_ledger.GetMeter(port).GetLastFrame();
     const double unsent = SlotsToSend(port, bytes) - m_clock.InSlots(Simulator::Now() - began);
     const double wait = std::max(0.0, unsent) + SlotsToSend(port, m_map.ports[port].GetBytes());
     const TermsRow& terms = m_terms[port];

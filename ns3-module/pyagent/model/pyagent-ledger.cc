@@ -76,7 +76,7 @@ Ledger::Ledger(NetworkMap& map, SlotClock& clock, TrafficClasses& classes)
       m_classes(classes),
       m_elsewhere(map.routers.size()),
       m_routers(map.routers.size() + 1),
-      m_activities(map.ports.size())
+      m_meters(map.ports.size())
 {
 }
 
@@ -84,8 +84,7 @@ void
 Ledger::NoteTransmissionBegin(int32_t port, const Packet& frame)
 {
     m_clock.Notice();
-    m_activities[port].since = Simulator::Now();
-    m_activities[port].lastFrame = {*m_activities[port].since, frame.GetSize()};
+    m_meters[port].NoteTransmissionBegin(frame.GetSize());
     if (Journey* journey = Find(frame))
     {
         SetQueued(*journey, false);
@@ -93,7 +92,7 @@ Ledger::NoteTransmissionBegin(int32_t port, const Packet& frame)
         {
             GetPortClass(port, journey->trafficClass).sent += frame.GetSize();
         }
-        journey->lastMove = *m_activities[port].since;
+        journey->lastMove = Simulator::Now();
     }
 }
 
@@ -101,42 +100,19 @@ void
 Ledger::NoteTransmissionEnd(int32_t port)
 {
     m_clock.Notice();
-    AddSendingTime(m_activities[port]);
-    m_activities[port].since.reset();
+    m_meters[port].NoteTransmissionEnd(countFrom, countUntil);
 }
 
-void
-Ledger::AddSendingTime(Activity& activity)
+const PortMeter&
+Ledger::GetMeter(int32_t port) const
 {
-    if (activity.since)
-    {
-        const Time now = Simulator::Now();
-        activity.unreported += now - *activity.since;
-        activity.total += now - *activity.since;
-        activity.counted += Max(Time(0), Min(now, countUntil) - Max(*activity.since, countFrom));
-        activity.since = now;
-    }
-}
-
-std::pair<Time, uint32_t>
-Ledger::GetLastFrame(int32_t port) const
-{
-    return m_activities[port].lastFrame;
-}
-
-SampleRow
-Ledger::GetTotals(int32_t port, Time until) const
-{
-    const Activity& activity = m_activities[port];
-    const Time sending = activity.total + (until - activity.since.value_or(until));
-    const double waiting = activity.leftLessJoined + activity.queued * until.GetDouble();
-    return {m_clock.InSlots(sending), waiting / m_clock.length.GetDouble()};
+    return m_meters[port];
 }
 
 PortClassRow&
 Ledger::GetPortClass(int32_t port, int32_t trafficClass)
 {
-    m_portClasses.resize(m_activities.size() * m_classes.GetN());
+    m_portClasses.resize(m_meters.size() * m_classes.GetN());
     return m_portClasses[port * m_classes.GetN() + trafficClass];
 }
 
@@ -148,8 +124,7 @@ Ledger::SetQueued(Journey& journey, bool isQueued)
         return;
     }
     const int change = isQueued ? 1 : -1;
-    m_activities[journey.port].queued += change;
-    m_activities[journey.port].leftLessJoined -= change * Simulator::Now().GetDouble();
+    m_meters[journey.port].NoteQueueChange(change);
     if (m_classes.GetN())
     {
         GetPortClass(journey.port, journey.trafficClass).waiting += 1.0 * change * journey.bytes;
@@ -387,10 +362,9 @@ Ledger::Report(Fields& observation)
     // The share of the time since the last report in which each port was sending.
     const Time elapsed = Simulator::Now() - std::exchange(m_lastReport, Simulator::Now());
     Reals& use = observation.reals["use"];
-    for (Activity& activity : m_activities)
+    for (PortMeter& meter : m_meters)
     {
-        AddSendingTime(activity);
-        const Time sending = std::exchange(activity.unreported, Time(0));
+        const Time sending = meter.TakeSendingTime(countFrom, countUntil);
         use.push_back(sending.GetDouble() / std::max(1.0, elapsed.GetDouble()));
     }
     for (const Port& port : m_map.ports)
@@ -410,7 +384,7 @@ Ledger::Report(Fields& observation)
     observation.PutAndClear("latencies", m_latencies);
     if (m_classes.GetN())
     {
-        m_portClasses.resize(m_activities.size() * m_classes.GetN());
+        m_portClasses.resize(m_meters.size() * m_classes.GetN());
         observation.Put("port_classes", m_portClasses);
         observation.PutAndClear("deadlines", m_deadlines);
     }
@@ -467,7 +441,7 @@ Ledger::Close(Fields& observation)
             continue;
         }
         const bool isWired = journey.port != NONE;
-        const bool isBeingSent = isWired && m_activities[journey.port].since;
+        const bool isBeingSent = isWired && m_meters[journey.port].IsSending();
         const Time delay = isWired ? m_map.ports[journey.port].GetDelay() : Time(0);
         const Time due = journey.lastMove + delay + Seconds(UNSEEN_SECONDS);
         if (!journey.isQueued && !isBeingSent && due < Simulator::Now())
@@ -491,9 +465,9 @@ Ledger::Close(Fields& observation)
     observation.Put("unfinished", deadlines);
     Report(observation);
     Reals& busy = observation.reals["busy"];
-    for (const Activity& activity : m_activities)
+    for (const PortMeter& meter : m_meters)
     {
-        busy.push_back(m_clock.InSlots(activity.counted));
+        busy.push_back(m_clock.InSlots(meter.GetCountedTime()));
     }
     observation.Put<EndingRow>("ending", {m_ending});
     m_isClosed = true;

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "pyagent-classes.h"
+#include "pyagent-port-meter.h"
 
 #include "ns3/traced-callback.h"
 
@@ -41,10 +42,7 @@ class Ledger : public Object
     void NoteTransmissionBegin(int32_t port, const Packet& frame);
     void NoteTransmissionEnd(int32_t port);
 
-    /** When a port began to send its latest frame, and that frame's bytes. */
-    std::pair<Time, uint32_t> GetLastFrame(int32_t port) const;
-    /** \param until no earlier than the last packet's move */
-    SampleRow GetTotals(int32_t port, Time until) const;
+    const PortMeter& GetMeter(int32_t port) const;
     /** Only with classes. */
     PortClassRow& GetPortClass(int32_t port, int32_t trafficClass);
     Journey* Find(const Packet& packet);
@@ -66,18 +64,6 @@ class Ledger : public Object
     bool reportsPaths = false;
 
   private:
-    /** How long a port has been sending, and its packets have waited. */
-    struct Activity
-    {
-        std::optional<Time> since; //!< while it sends
-        std::pair<Time, uint32_t> lastFrame;
-        Time unreported;
-        Time counted;
-        Time total;
-        int64_t queued = 0;
-        double leftLessJoined = 0; //!< the sum of the times at which packets did so, in steps
-    };
-
     void NoteBirth(const Journey& journey, const Ipv4Header& header, uint32_t bytes);
     void NoteLeaving(Journey& journey,
                      const Ipv4L3Protocol& ipv4,
@@ -87,7 +73,6 @@ class Ledger : public Object
     DeadlineRow DeadlineOf(const Journey& journey) const;
     FinishedRow RowOf(const Journey& journey, Fate fate) const;
     void NotePath(const Journey& journey);
-    void AddSendingTime(Activity& activity);
     void Finish(Journey& journey, Fate fate);
 
     NetworkMap& m_map;
@@ -99,7 +84,7 @@ class Ledger : public Object
     int64_t m_inFlight = 0;
     uint64_t m_joined = 0;
     std::vector<RouterRow> m_routers;
-    std::vector<Activity> m_activities;
+    std::vector<PortMeter> m_meters;
     std::vector<FinishedRow> m_finished;
     Reals m_latencies;
     Ints m_paths; //!< each one's routers, and then NONE
