@@ -9,6 +9,7 @@ MAX_ROUTERS = 2_000
 MAX_LINKS = 20_000
 MAX_LISTED = 200_000  # flows, or arrivals, written out in a scenario
 MAX_CLASSES = 16
+MAX_COST = 65_535  # of a link, as in OSPF
 MAX_SERIES = 50_000_000  # matrices x routers x routers
 MAX_PACKETS = 10_000_000  # a buffer, a capacity or a task
 MAX_OFFERED = 1_000_000  # packets a slot

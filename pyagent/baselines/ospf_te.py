@@ -9,6 +9,7 @@ from pyagent.baselines.congestion import Congestion
 from pyagent.baselines.shortest import distance_table, find_distances
 from pyagent.baselines.static import FirstShortestPath
 from pyagent.jit import kernel, vectorised
+from pyagent.limits import MAX_COST
 from pyagent.policy.cost_tables import FAR
 from pyagent.scenario import paths
 from pyagent.scenario.bound import ospf_limit
@@ -59,7 +60,7 @@ def optimised_costs(scenario: Scenario) -> Floats | None:
         return congestion.cost(loads) * congestion.peak(loads) ** PEAK_EXPONENT, loads
 
     starts = [
-        np.clip(np.round(unit * basis / np.median(basis)), 1, 65535).astype(np.float32)
+        np.clip(np.round(unit * basis / np.median(basis)), 1, MAX_COST).astype(np.float32)
         for basis in (np.ones(network.ports), network.cost, congestion.transit)
         for unit in (2, 6)
     ]

@@ -17,7 +17,6 @@ from pyagent.scenario.topology import Arc, Topology
 from pyagent.scenario.units import Amount, Unit
 
 DEFAULT_CAPACITY = 4
-MOST_COST = 65535
 FIBRE_KM_PER_SECOND = 200_000
 EARTH_RADIUS_KM = 6371
 
@@ -266,7 +265,7 @@ def _costs(ports: list[list[Arc]], labels: list[str], rate: Floats, assumed: Ass
     stated = np.array([min((arc.cost for arc in arcs if arc.cost), default=0) for arcs in ports])
     lacking = [label for label, cost in zip(labels, stated, strict=True) if not cost]
     assumed.add_for("OSPF cost is the largest capacity / its own", lacking, len(ports))
-    usual = np.minimum(nearest(largest / rate), MOST_COST)
+    usual = np.minimum(nearest(largest / rate), limits.MAX_COST)
     costs = np.where(stated > 0, stated, usual)
     if (factor := _whole_costs(costs)) != 1:
         assumed.add(f"costs are multiplied by {factor:.4g}, as OSPF needs whole numbers to 65,535")
@@ -277,9 +276,11 @@ def _whole_costs(costs: Floats) -> float:
     """The least factor that makes them whole, or else the one that keeps most of their digits."""
     for factor in 1, 2, 4, 10, 100, 1000:
         scaled = costs * factor
-        if scaled.max() <= MOST_COST and np.allclose(scaled, scaled.round(), rtol=1e-9, atol=0):
+        if scaled.max() <= limits.MAX_COST and np.allclose(
+            scaled, scaled.round(), rtol=1e-9, atol=0
+        ):
             return factor
-    return float(MOST_COST / costs.max())
+    return float(limits.MAX_COST / costs.max())
 
 
 def _hosts(listed: list[str], names: list[str], origin: Ints) -> Bools:

@@ -14,6 +14,7 @@ from pyagent import limits
 from pyagent.errors import InputError, unknown
 from pyagent.files import read_text
 from pyagent.scenario import units
+from pyagent.scenario.model import Tcp
 from pyagent.scenario.network import QUEUES
 from pyagent.scenario.units import Amount
 
@@ -27,8 +28,8 @@ def router_name(written: object) -> str:
 
 
 def ospf_cost(written: object) -> int:
-    if isinstance(written, bool) or written not in range(1, 65536):
-        raise ValueError(f"must be a whole number from 1 to 65535, but is {written!r}")
+    if isinstance(written, bool) or written not in range(1, limits.MAX_COST + 1):
+        raise ValueError(f"must be a whole number from 1 to {limits.MAX_COST}, but is {written!r}")
     return int(float(str(written)))
 
 
@@ -235,9 +236,9 @@ class OnOffTable(Table):
 
 
 class TcpTable(Table):
-    share: float = Field(1.0, gt=0, le=1)
-    mean_bytes: float = Field(100_000, ge=100, le=1e8)
-    shape: float = Field(1.5, gt=1, le=100)
+    share: float = Field(Tcp.share, gt=0, le=1)
+    mean_bytes: float = Field(Tcp.mean_bytes, ge=100, le=1e8)
+    shape: float = Field(Tcp.shape, gt=1, le=100)
     congestion_control: Literal["cubic", "newreno", "bbr", "vegas", "dctcp"] = "cubic"
     sizes: str | None = None
     size_unit: Annotated[float, Field(gt=0, le=1e9)] | None = None

@@ -135,7 +135,7 @@ def _slot(rates: Floats, buffers: Floats) -> float:
 def _costs(metrics: Ints, to_middle: Bools) -> Ints:
     """Crossing a segment costs one metric, as in ns-3. That takes halves, so all are doubled."""
     costs = 2 * metrics - to_middle if to_middle.any() else metrics
-    return np.asarray(costs.clip(1, 65535))
+    return np.asarray(costs.clip(1, limits.MAX_COST))
 
 
 def _each_way(by_port: list[Any], link: int) -> Any:
