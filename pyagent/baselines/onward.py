@@ -128,7 +128,11 @@ def refresh(onward: Onward, net: int, elapsed: int) -> None:
 
 @inline
 def _fill_rows_into(onward: Onward, net: int, router: int, ports: Ints) -> None:
-    """The rows of the ports that lead to `router`, whose own ports are `ports`."""
+    """The rows of the ports that lead to `router`, whose own ports are `ports`.
+
+    Each step works on a vector of destinations. `best` and `second` are the two cheapest ways on
+    from the router, and `back ^ 1` is the port that comes in where `back` goes out.
+    """
     distance, table, costs = onward.distance[net], onward.table[net], onward.costs
     nothing, no_way = simd.each(0), simd.each(FAR)
     for first in range(0, len(distance), simd.LANES):
@@ -141,9 +145,11 @@ def _fill_rows_into(onward: Onward, net: int, router: int, ports: Ints) -> None:
             inward, behind = costs[back ^ 1], simd.load(distance, onward.target[back], first)
             way_back = simd.each(costs[back].near) + behind
             bonus = simd.most(nothing, simd.each(inward.choice) - (second - best))
-            # The way back does not count as a way on.
+            # The way back does not count as a way on. So if it is the best, take the second.
             cost = simd.if_less(best, way_back, best, second)
+            # If it is neither, the packet will have a choice there, which earns the bonus.
             cost = simd.if_less(second, way_back, best - bonus, cost) + simd.each(inward.own)
+            # A step that brings the destination no nearer costs more.
             cost = simd.if_less(here, behind, cost, cost + simd.each(inward.uphill))
             simd.store(table, back ^ 1, first, simd.least(cost, no_way))
     for back in ports:

@@ -47,9 +47,13 @@ class Configurable(Policy):
     """A policy that `--set` can change. It is made with one of its `recipes`."""
 
     recipes: ClassVar[Mapping[str, Settings]]
+    class_recipe: ClassVar[Settings | None] = None
+    """If there is one, it takes their place in a scenario with classes."""
 
     @classmethod
     def recipes_for(cls, scenario: Scenario) -> Mapping[str, Settings]:
+        if cls.class_recipe and scenario.traffic.classes:
+            return {"fast": cls.class_recipe}
         return cls.recipes
 
     def __init__(self, scenario: Scenario, recipe: Settings | None = None) -> None:

@@ -12,7 +12,8 @@ from pyagent.scenario import paths
 from pyagent.scenario.model import Scenario
 
 CODE = 6  # numbers that name a port, an input or a destination
-# A queue's features.
+# A queue's features. A task's estimate is its age, its wait in this queue, and the least delay from
+# here. A queue's worst task has the largest estimate. Each feature is scaled to be near 1.
 (
     ESTIMATE_GAP,  # the queue's largest estimate less the port's
     HEAD_GAP,  # the same for its head
@@ -171,12 +172,14 @@ def _look_ahead(map_: _Map, ports: Records, index: int, destination: int, state:
     router, elapsed = ports[index].target, ports[index].delay
     if router == destination:
         return
+    # What the next router's other neighbours send to it. `port ^ 1` is a port's way back.
     for other in map_.router_ports[router]:
         if other >= 0 and other ^ 1 != index and other != map_.least_ports[router, destination]:
             inbound = ports[other ^ 1]
             state[RIVALS] += (
                 min(inbound.sent + inbound.backlog, inbound.capacity) / inbound.capacity
             )
+    # Along the quickest path, each queue has drained for as long as the task takes to reach it.
     while router != destination and map_.least_ports[router, destination] >= 0:
         port = ports[map_.least_ports[router, destination]]
         queued = (port.backlog + port.sent) / port.capacity
