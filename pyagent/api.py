@@ -12,8 +12,8 @@ from pyagent.experiment.policy_names import Named
 from pyagent.experiment.results import Row
 from pyagent.experiment.sources import as_scenario
 from pyagent.experiment.stored import load_results as _load_results
-from pyagent.experiment.train_to_file import plan_training, train_to_file
-from pyagent.experiment.turns import trainings_in_turn
+from pyagent.experiment.train_to_file import train_to_file
+from pyagent.experiment.turns import planned_trainings
 from pyagent.learning.training import Curve
 from pyagent.report.recording import record
 from pyagent.scenario.load import ScenarioSource
@@ -85,15 +85,19 @@ def train(
     With `turns`, both learn in turn, and `out` is a folder.
     """
     resolved = as_scenario(scenario, **changes)
-    if turns is None:
-        training = plan_training(
-            resolved, router, scheduler, seed, backend, recipe, settings, learner
-        )
-        train_to_file(training, Path(out), resume, overwrite)
-        return training.curve
     curve = []
-    for training, file in trainings_in_turn(
-        resolved, router, scheduler, turns, Path(out), seed, backend, recipe, settings or {}, resume
+    for training, file in planned_trainings(
+        resolved,
+        router,
+        scheduler,
+        learner,
+        turns,
+        Path(out),
+        seed,
+        backend,
+        recipe,
+        settings or {},
+        resume,
     ):
         train_to_file(training, file, resume, overwrite)
         curve += training.curve

@@ -56,6 +56,7 @@ def test_show():
         (("compare", "ding9", "--pcap"), "need --out"),
         (("compare", "missing.toml"), "No such file"),
         (("train", "ding9", "--router", "ospf", "--out", "x"), "learns nothing"),
+        (("train", "ding9", "--turns", 1, "--learner", "router", "--out", "x"), "both learn"),
         (("train", "ding9", "--router", "domt", "--device", "abacus", "--out", "x"), "abacus"),
     ],
 )

@@ -242,3 +242,10 @@ def test_fine_tuning_without_classes_leaves_their_prices_alone(tmp_path):
     )
     assert (new[CLASS_WEIGHTS] == old[CLASS_WEIGHTS]).all()
     assert (new[PORT_WEIGHTS] != old[PORT_WEIGHTS]).any()
+
+
+def test_settings_lists_the_recipe_for_classes():
+    assert (
+        "[fast 0.3, paper 0.99, with classes 0.995]"
+        in pyagent_command("settings", "ddqn-multi").stdout
+    )

@@ -16,7 +16,7 @@ def main() -> None:
     os.environ.setdefault("OMP_NUM_THREADS", "1")
     _stop_gently_on(signal.SIGINT, signal.SIGTERM, signal.SIGHUP)
     try:
-        _run()
+        run_command()
     except KeyboardInterrupt:
         sys.exit(130)
     except (InputError, RunError, OSError, MemoryError) as error:
@@ -39,23 +39,38 @@ def _stop_gently_on(*endings: signal.Signals) -> None:
             signal.signal(ending, interrupt)
 
 
-def _run() -> None:
+def run_command() -> None:
+    from importlib import metadata
+
     import typer
 
     from pyagent.cli import (
         compare,
+        export,
         import_script,
+        machine,
         module,
         pretrain,
         report,
         reproduce,
+        settings,
         show,
         sweep,
         train,
     )
     from pyagent.cli.terminal import show_log
 
+    def version(is_asked: bool) -> None:
+        if is_asked:
+            print("pyagent", metadata.version("ns3-pyagent"))
+            raise typer.Exit
+
+    def options(
+        _: bool = typer.Option(False, "--version", callback=version, help="Show the version."),
+    ) -> None: ...
+
     app = typer.Typer(
+        callback=options,
         help="Learn routing and queue scheduling, and prove the result in ns-3.",
         add_completion=False,
         no_args_is_help=True,
@@ -69,11 +84,11 @@ def _run() -> None:
         reproduce.reproduce,
         sweep.sweep,
         pretrain.pretrain,
-        train.settings,
-        show.export,
+        settings.settings,
+        export.export,
         module.module,
-        show.build,
-        show.doctor,
+        machine.build,
+        machine.doctor,
     ):
         app.command()(command)
     app.command("import")(import_script.import_script)

@@ -1,14 +1,13 @@
-"""pyagent show, export and doctor: what pyagent makes of a scenario, and of this machine."""
+"""pyagent show"""
 
 import json
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Annotated, Any
 
-from typer import Exit, Option
+from typer import Option
 
 from pyagent.cli import options as opt
-from pyagent.cli.terminal import progress_bar
 from pyagent.errors import InputError
 
 LONGEST_LINE = 400
@@ -107,90 +106,3 @@ def _lines(name: str, found: dict[str, Any]) -> Iterator[str]:
     yield from (f"failures: {line}" for line in found["failures"])
     yield from (f"left to the script's own routing: {line}" for line in found["left_out"])
     yield from (f"assumed: {line}" for line in found["assumed"])
-
-
-def export(
-    scenario: opt.ScenarioName,
-    timing: opt.Timing = None,
-    slots: opt.Slots = None,
-    load: opt.Load = None,
-    matrix: opt.Matrix = None,
-    matrix_unit: opt.MatrixUnit = None,
-    capacity_unit: opt.CapacityUnit = None,
-    delay_unit: opt.DelayUnit = None,
-    one_way: opt.OneWay = None,
-    classes: opt.Classes = None,
-    drop_late: opt.DropLate = None,
-    tcp: opt.Tcp = None,
-    out: Annotated[Path | None, Option(metavar="FILE", help="In place of stdout.")] = None,
-) -> None:
-    """Write the resolved scenario, for running the ns-3 program by hand."""
-    from pyagent.experiment.pilot import settled
-    from pyagent.files import write_atomically
-    from pyagent.scenario.load import load_scenario
-    from pyagent.sim.ns3.export import export as to_text
-
-    resolved = load_scenario(
-        scenario,
-        load=load,
-        matrix=matrix,
-        matrix_unit=matrix_unit,
-        capacity_unit=capacity_unit,
-        delay_unit=delay_unit,
-        one_way=one_way,
-        classes=classes,
-        drop_late=drop_late,
-        timing=timing,
-        slots=slots,
-        tcp=tcp,
-    )
-    text = to_text(settled(resolved))
-    if out:
-        write_atomically(out, text.encode())
-    else:
-        print(text, end="")
-
-
-def build(
-    kernels: Annotated[
-        bool,
-        Option("--kernels", help="Also compile the Python kernels, and the module for scripts."),
-    ] = False,
-) -> None:
-    """Build the ns-3 program if it is not yet built, and print its path."""
-    from pyagent.sim.ns3.build import executable, module_library
-
-    program = executable()
-    if kernels:
-        from pyagent.experiment.precompile import precompile
-
-        module_library()
-        with progress_bar("compiling the kernels") as progress:
-            precompile(progress)
-    print(program)
-
-
-def doctor() -> None:
-    """Show what was found on this machine, and how to install what was not."""
-    import os
-
-    from pyagent.experiment.versions import installed_versions
-    from pyagent.files import cache_folder
-    from pyagent.sim.ns3.toolchain import find_toolchain
-
-    tools = find_toolchain()
-    found = {
-        "compiler": tools.compiler and " ".join(tools.compiler),
-        "ns-3": tools.ns3 and f"{tools.ns3.version} in {tools.ns3.libraries[0].parent}",
-        "libzmq": tools.zmq and "found",
-        "protozero": tools.protozero and "found",
-        "cache": cache_folder(),
-        **installed_versions(),
-    }
-    for name, what in found.items():
-        print(f"{name}: {what or 'not found'}")
-    if program := os.environ.get("PYAGENT_PROGRAM"):
-        print(f"program: {program}, from PYAGENT_PROGRAM")
-    elif tools.missing_packages():
-        print(f"\nThe mock works, but {tools.advice()}")
-        raise Exit(1)

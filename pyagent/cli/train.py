@@ -3,11 +3,10 @@
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Literal
 
-from typer import Argument, Option
+from typer import Option
 
 from pyagent.cli import options as opt
 from pyagent.cli.terminal import progress_bar
-from pyagent.errors import InputError
 
 if TYPE_CHECKING:
     from pyagent.learning.training import Training
@@ -38,6 +37,9 @@ def train(
     one_way: opt.OneWay = None,
     classes: opt.Classes = None,
     drop_late: opt.DropLate = None,
+    timing: opt.Timing = None,
+    tcp: opt.Tcp = None,
+    sizes: opt.Sizes = None,
     control_delay: opt.ControlDelay = None,
     control_interval: opt.ControlInterval = None,
     slot: opt.Slot = None,
@@ -53,8 +55,7 @@ def train(
 ) -> None:
     """Train a router or a scheduler, and save it."""
     from pyagent.experiment.sources import load_scenario
-    from pyagent.experiment.train_to_file import plan_training
-    from pyagent.experiment.turns import trainings_in_turn
+    from pyagent.experiment.turns import planned_trainings
 
     resolved = load_scenario(
         scenario,
@@ -66,6 +67,9 @@ def train(
         one_way=one_way,
         classes=classes,
         drop_late=drop_late,
+        timing=timing,
+        tcp=tcp,
+        sizes=sizes,
         control_delay=control_delay,
         control_interval=control_interval,
         arguments=arguments or (),
@@ -73,16 +77,11 @@ def train(
         slot=slot,
     )
     changes = opt.settings(settings, device)
-    if not turns:
-        training = plan_training(
-            resolved, router, scheduler, seed, backend, recipe, changes, learner
-        )
-        _train(training, out, resume, overwrite, tensorboard)
-        return
-    for training, file in trainings_in_turn(
-        resolved, router, scheduler, turns, out, seed, backend, recipe, changes, resume
+    for training, file in planned_trainings(
+        resolved, router, scheduler, learner, turns, out, seed, backend, recipe, changes, resume
     ):
-        _train(training, file, resume, overwrite, tensorboard and tensorboard / file.stem)
+        logs = tensorboard / file.stem if tensorboard and turns else tensorboard
+        _train(training, file, resume, overwrite, logs)
 
 
 def _train(
@@ -99,28 +98,11 @@ def _train(
 
         train_to_file(training, out, resume, overwrite, after_round)
     last, kept = training.curve[-1], training.kept
+    done = f"{last['decisions']:,.0f} decisions" if last["decisions"] else f"{last['round']} rounds"
     print(
-        f"{out}: {training.name} after {last['decisions']:,.0f} decisions in "
+        f"{out}: {training.name} after {done} in "
         f"{last['seconds']:.1f} s. In validation: loss {kept['loss_rate']:.2%}, congested slots "
         f"{kept['congestion_probability']:.2%}, mean latency {kept['mean_latency']:.2f} and "
         f"maximum {kept['mean_max_latency']:.2f} slots."
         + (f" Weighted misses: {kept['miss_rate']:.2%}." if "miss_rate" in kept else "")
     )
-
-
-def settings(
-    policy: Annotated[str, Argument(help="A learner: domt, say, or FILE.py:CLASS.")],
-) -> None:
-    """List what --set can change for a learner, with each recipe's values."""
-    from pyagent.experiment.registry import SCHEDULERS, Spec
-    from pyagent.policy import Policy, Router, Scheduler
-    from pyagent.policy.base import Configurable
-
-    roles = dict.fromkeys(SCHEDULERS, Scheduler)
-    kind = Spec.parse(policy, Policy if ".py:" in policy else roles.get(policy, Router)).kind()
-    if not issubclass(kind, Configurable):
-        raise InputError(f"{policy} learns nothing, so it has no settings")
-    recipes = kind.recipes
-    for key, field in type(recipes["fast"]).model_fields.items():
-        values = ", ".join(f"{name} {getattr(recipe, key)}" for name, recipe in recipes.items())
-        print(f"{key}: {field.description} [{values}]")

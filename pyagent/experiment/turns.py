@@ -1,4 +1,4 @@
-"""Train a router and a scheduler in turn, each against the other's latest weights."""
+"""Train one learner, or a router and a scheduler in turn, each against the other."""
 
 from collections.abc import Iterator, Mapping
 from pathlib import Path
@@ -19,11 +19,12 @@ Role = Literal["router", "scheduler"]
 ROLES: dict[Role, type[Policy]] = {"scheduler": Scheduler, "router": Router}
 
 
-def trainings_in_turn(
+def planned_trainings(
     scenario: Scenario,
     router: Named | None,
     scheduler: Named | None,
-    turns: int,
+    learner: Role | None,
+    turns: int | None,
     out: Path,
     seed: int,
     backend: str,
@@ -31,10 +32,19 @@ def trainings_in_turn(
     settings: Mapping[str, Any],
     resume: bool,
 ) -> Iterator[tuple[Training, Path]]:
-    """Each training and its file in the folder `out`. The caller must do each before the next.
+    """Each training and its file. The caller must do each before it asks for the next.
 
-    At the end, `router.safetensors` and `scheduler.safetensors` are the last of each.
+    Without `turns` there is one. With them, `out` is a folder, in which `router.safetensors` and
+    `scheduler.safetensors` end as the last of each.
     """
+    if turns is None:
+        yield (
+            plan_training(scenario, router, scheduler, seed, backend, recipe, settings, learner),
+            out,
+        )
+        return
+    if learner:
+        raise InputError("in turns both learn, so give either the turns or the learner")
     if not (router and scheduler and turns >= 1):
         raise InputError("to train in turns, name a router and a scheduler, and at least one turn")
     latest: dict[Role, Spec] = {
