@@ -87,6 +87,35 @@ def test_a_flow_sends_only_between_its_start_and_its_stop(where):
     assert row["generated"] == pytest.approx(sum(expected), rel=0.12)
 
 
+def timed_flows(*flows):
+    listed = [
+        {"from": pair[0], "to": pair[1], "mean": mean, "start": start, "stop": stop}
+        for pair, mean, start, stop in flows
+    ]
+    return scenario(["AB", "BC"], capacity=4, traffic={"flows": listed})
+
+
+@pytest.mark.parametrize(
+    ("flows", "from_a", "from_c"),
+    [
+        ([("AB", 2, 0, 101), ("CB", 1, 100, 200)], 2, 1),
+        ([("AB", 2, 0, 100), ("AB", 3, 100, 200), ("CB", 1, 0, 200)], 3, 1),
+        ([("AB", 3, 0, 100), ("CB", 1, 100, 200)], 2.25, 0.75),
+    ],
+)
+def test_flows_that_take_turns_offer_no_more_than_at_their_busiest(flows, from_a, from_c):
+    resolved = pyagent.load_scenario(timed_flows(*flows))
+    for traffic in resolved.traffic, resolved.for_training().traffic:
+        assert traffic.demand(3)[[0, 2], 1] == pytest.approx([from_a, from_c])
+        assert traffic.offered == pytest.approx(from_a + from_c)
+
+
+def test_a_load_is_that_of_the_busiest_time():
+    in_turn = timed_flows(*(("AB", 1, at, at + 100) for at in range(0, 1000, 100)))
+    row = compare(in_turn, backend="mock", load=0.5, slots=1000, warmup=0)
+    assert row["generated"] == pytest.approx(0.5 * 4 * 1000, rel=0.08)
+
+
 @pytest.mark.parametrize(
     ("written", "message"),
     [

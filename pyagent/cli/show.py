@@ -72,8 +72,8 @@ def _lines(name: str, found: dict[str, Any]) -> Iterator[str]:
         true = f"{found[f'{key}_mbps']:.6g} Mbit/s" + " at true speed" * (found["scale"] < 1)
         return f"{found[key]:.4g} packets a slot ({true})"
 
-    hosts = f" ({found['hosts']} of them hosts)" if found["hosts"] else ""
-    routers = f"{found['routers']} routers{hosts}"
+    hosts = f", {found['hosts']} hosts" if found["hosts"] else ""
+    routers = f"{found['routers'] - found['hosts']} routers{hosts}"
     series = f", {found['matrices']} matrices" if found["matrices"] > 1 else ""
     streams = f" ({found['streams']} of them periodic)" if found["streams"] else ""
     yield f"{name}: {routers}, {found['links']} links, {found['flows']} flows{streams}{series}"
@@ -89,6 +89,7 @@ def _lines(name: str, found: dict[str, Any]) -> Iterator[str]:
     for label, each in found["classes"].items():
         least, _, most = (f"{ms:.4g}" for ms in each["deadlines_ms"] or (0, 0, 0))
         deadline = f"deadline {most if least == most else f'{least} to {most}'} ms"
+        deadline += " in whole slots" * (found["timing"] == "slotted")
         yield (
             f"class {label}: {each['share']:.1%} of the flows' traffic, weight {each['weight']:g}, "
             + (deadline if each["deadlines_ms"] else "no deadline")
@@ -98,6 +99,7 @@ def _lines(name: str, found: dict[str, Any]) -> Iterator[str]:
     if found["bound"] is not None:
         too_much = ": more than any routing can carry" * (found["load"] > 1 + 1e-9)
         judged = " in the matrices that are judged on" * bool(series)
+        judged += " at the busiest time" * found["starts_and_stops"]
         yield f"offered{judged}: {rate('offered')}, load {found['load']:.3g}{too_much}"
         at_most = f" (approximate: the true bound is at most {found['bound_at_most']:.4g})"
         yield f"bound: {rate('bound')}{'' if found['bound_is_exact'] else at_most}"

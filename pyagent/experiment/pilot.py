@@ -76,14 +76,11 @@ def settled(scenario: Scenario) -> Scenario:
 
 def _needed(scenario: Scenario, least: Length) -> Length:
     slotted = scenario.slotted()
-    network, traffic = scenario.network, slotted.traffic
+    network, traffic = scenario.network, slotted.traffic.always_on()
     unchanging = replace(
         slotted,
         traffic=replace(
-            traffic,
-            windows=None,
-            arrivals=traffic.arrivals[:0],
-            means=traffic.means.mean(0, keepdims=True),
+            traffic, arrivals=traffic.arrivals[:0], means=traffic.means.mean(0, keepdims=True)
         ),
         failures=replace(scenario.failures, outages=()),
     )

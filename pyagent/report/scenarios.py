@@ -20,6 +20,7 @@ def as_saved(scenario: Scenario) -> Saved:
     saved = asdict(scenario)
     saved["load"], saved["bound"] = saved.pop("given_load"), saved.pop("found_bound")
     network, traffic = scenario.network, scenario.traffic
+    saved["traffic"]["offered"] = traffic.offered
     if len(traffic.means) > 1 and np.isfinite(network.rate).all():
         demands = (traffic.demand(network.routers, at) for at in range(len(traffic.means)))
         saved["least_link_use"] = [least_link_use(network, demand) for demand in demands]
@@ -55,7 +56,7 @@ def described(saved: Saved) -> Iterator[str]:
     speed = f"{_span(rates)} Mbit/s" if len(rates) else "unlimited capacity"
     delays = _times(network.propagation * network.slot_seconds)
     yield f"Network: {nodes} and {network.links:,} links of {speed}, with delays of {delays}."
-    origin = "as measured in the script" if saved.get("script") else "in all"
+    origin = ", as measured in the script" if saved.get("script") else ""
     yield f"Traffic: {'; '.join(_traffic(traffic, mbps, origin))}."
     failures = describe_failures(Failures(**saved["failures"]), network)
     yield f"Failures: {'; '.join(failures) or 'none'}."
@@ -71,8 +72,9 @@ def described(saved: Saved) -> Iterator[str]:
 
 def _traffic(traffic: Saved, mbps: float, origin: str) -> Iterator[str]:
     if flows := len(traffic["source"]):
-        offered = mbps * np.mean(traffic["means"], axis=0).sum()
-        yield f"{flows:,} flows of {three_digits(offered)} Mbit/s {origin}"
+        offered = mbps * traffic.get("offered", np.mean(traffic["means"], axis=0).sum())
+        when = " at the busiest time" * (traffic.get("windows") is not None)
+        yield f"{flows:,} flows, with {three_digits(offered)} Mbit/s in all{when}{origin}"
     if arrivals := len(traffic["arrivals"]):
         yield f"{arrivals:,} listed tasks"
     if (matrices := len(traffic["means"])) > 1:

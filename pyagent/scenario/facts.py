@@ -40,6 +40,7 @@ def facts(scenario: Scenario) -> dict[str, Any]:
         "delays_ms": _span(network.propagation * network.slot_seconds * 1e3),
         "control_delay": network.control_delay,
         "control_interval": network.control_interval,
+        "starts_and_stops": traffic.windows is not None,
         "offered": float(pattern.sum()),
         "offered_mbps": float(pattern.sum()) * true_mbps,
         "failures": describe_failures(scenario.failures, network),

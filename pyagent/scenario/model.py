@@ -9,7 +9,8 @@ import numpy as np
 
 from pyagent.arrays import Bools, Floats, Ints
 from pyagent.scenario.bound import Bound, bound
-from pyagent.scenario.network import Network, Timing, nearest
+from pyagent.scenario.network import NEVER, Network, Timing, nearest
+from pyagent.scenario.windows import steady_shares
 
 
 @dataclass(frozen=True)
@@ -92,15 +93,36 @@ class Traffic:
             return self.means
         return np.where(np.isin(np.arange(len(self.source)), self.streams.flow), 0, self.means)
 
+    @cached_property
+    def _steady_shares(self) -> Floats:
+        """[flow]"""
+        if self.windows is None:
+            return np.ones(len(self.source))
+        windows = np.tile([0, NEVER], (len(self.source), 1))
+        windows[: len(self.windows)] = self.windows
+        pairs = self.source.astype(np.int64) << 32 | self.destination
+        shares = steady_shares(pairs, self.poisson_means.mean(axis=0), windows)
+        if self.streams:
+            shares[self.streams.flow] = 1  # their periods are fixed
+        return shares
+
+    def always_on(self) -> Traffic:
+        """With no flow that starts or stops, and as much in all as at the busiest time."""
+        return (
+            self
+            if self.windows is None
+            else replace(self._times(self._steady_shares), windows=None)
+        )
+
     @property
     def offered(self) -> float:
-        """Packets a slot from the flows."""
-        return float(self.means.mean(axis=0).sum())
+        """Packets a slot from the flows; at the busiest time, if they start and stop."""
+        return float(self.always_on().means.mean(axis=0).sum())
 
     @property
     def tasks_per_slot(self) -> float:
         """From the flows."""
-        in_bursts = self.means.mean(axis=0)[: len(self.burst)][self.burst]
+        in_bursts = self.always_on().means.mean(axis=0)[: len(self.burst)][self.burst]
         return float(self.offered - in_bursts.sum() - np.expm1(-in_bursts).sum())
 
     @property
@@ -110,7 +132,8 @@ class Traffic:
     def demand(self, routers: int, period: int | None = None) -> Floats:
         """[source, destination] mean packets a slot from the flows, in one period or over all."""
         matrix = np.zeros((routers, routers))
-        means = self.means.mean(axis=0) if period is None else self.means[period]
+        steady = self.always_on().means
+        means = steady.mean(axis=0) if period is None else steady[period]
         np.add.at(matrix, (self.source, self.destination), means)
         return matrix
 
@@ -132,6 +155,9 @@ class Traffic:
         factors = np.full(len(self.source), factor)
         if self.streams:
             factors[self.streams.flow] = 1
+        return self._times(factors)
+
+    def _times(self, factors: Floats) -> Traffic:
         earlier = None if self.earlier_means is None else self.earlier_means * factors
         return replace(self, means=self.means * factors, earlier_means=earlier)
 
@@ -249,11 +275,8 @@ class Scenario:
         return network.propagation + 1 / network.rate
 
     def for_training(self) -> Scenario:
-        """What a policy may be fitted to: a series' earlier matrices, and no listed failure.
-
-        Flows that start and stop are all on together.
-        """
-        traffic = replace(self.traffic, windows=None)
+        """What a policy may be fitted to: steady flows, earlier matrices, no listed failure."""
+        traffic = self.traffic.always_on()
         if traffic.earlier_means is not None:
             traffic = replace(traffic, means=traffic.earlier_means, earlier_means=None)
         return replace(self, traffic=traffic, failures=replace(self.failures, outages=()))

@@ -75,7 +75,7 @@ def _draw(scenario: Scenario, least_delay: Ints, seed: int) -> Records:
     transfers = np.zeros(count, _TRANSFER)
     transfers["start"] = np.sort(random.integers(scenario.traffic_slots, size=count))
     flows = random.choice(
-        len(traffic.source), count, p=traffic.means.mean(axis=0) / traffic.offered
+        len(traffic.source), count, p=traffic.always_on().means.mean(axis=0) / traffic.offered
     )
     transfers["source"], transfers["destination"] = (
         traffic.source[flows],
