@@ -115,10 +115,12 @@ def test_a_policy_wins_only_if_the_seeds_show_it(losses, said):
     assert " ".join(verdict(rows_of(**losses), None)) == said
 
 
-@pytest.mark.parametrize(("second", "scale"), [(0.1, "linear"), (0.0001, "symlog")])
+@pytest.mark.parametrize(("second", "scale"), [(0.1, "linear"), (0.0001, "symlog"), (0, "linear")])
 def test_loss_has_a_log_axis_where_the_best_lie_together(second, scale):
     rows = rows_of(a=[0.2], b=[second], c=[0])
-    assert charts.side_by_side(rows, Styles(rows)).axes[0].get_xscale() == scale
+    axes = charts.side_by_side(rows, Styles(rows)).axes[0]
+    assert axes.get_xscale() == scale
+    assert ("log scale" in axes.get_xlabel()) == (scale == "symlog")
 
 
 def test_a_learner_has_its_own_colour_in_the_learning_curves():

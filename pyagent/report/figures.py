@@ -88,10 +88,13 @@ def fit_loss_axis(
 ) -> None:
     """Logarithmic, but with zero, if the best two policies' `means` would lie together."""
     ranked, positive = sorted(means), [value for value in values if value > 0]
-    if len(ranked) > 1 and ranked[-1] > LOG_RATIO * ranked[1] and positive:
+    best_lie_together = len(ranked) > 1 and ranked[-1] > LOG_RATIO * ranked[1]
+    if best_lie_together and positive and max(positive) > LOG_RATIO * min(positive):
         least = 10 ** np.floor(np.log10(max(min(positive), max(positive) / 1e4)))
         getattr(axes, f"set_{axis}scale")("symlog", linthresh=least, linscale=0.6)
-        getattr(axes, f"{axis}axis").set_major_formatter(plain_numbers())
+        own = getattr(axes, f"{axis}axis")
+        own.set_major_formatter(plain_numbers())
+        own.set_label_text(own.get_label_text().replace("(%)", "(%, log scale)"))
         axes.set(**{f"{axis}lim": (-0.25 * least, 2 * max(positive))})
     else:
         most = 1.1 * max(positive, default=1)

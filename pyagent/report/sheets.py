@@ -3,6 +3,7 @@
 import csv
 import io
 from collections.abc import Iterable, Iterator, Mapping, Sequence
+from itertools import chain
 from pathlib import Path
 from typing import Any
 
@@ -47,9 +48,10 @@ def _write_rows(path: Path, rows: Iterable[Mapping[str, Any]]) -> None:
         # Spreadsheets need the byte-order mark to read UTF-8.
         text = io.TextIOWrapper(file, "utf-8-sig", newline="")
         writer = csv.writer(text)
-        for at, row in enumerate(rows):
-            if not at:
-                writer.writerow(row)
+        rows = iter(rows)
+        first = next(rows, None)
+        writer.writerow(first or RUN_KEYS)  # pandas cannot read a file with no header
+        for row in chain([first], rows) if first else ():
             writer.writerow(map(as_cell, row.values()))
         text.detach()
 

@@ -230,6 +230,8 @@ def _conditions(row: Row) -> list[str]:
     sentences = []
     if row.get("warmup"):
         sentences.append(f"{row['slots']:,} slots after a warm-up of {row['warmup']:,}.")
+    if row["timing"] == "slotted" and not math.isclose(row["slot_ms"], 1):
+        sentences.append(f"A slot is {row['slot_ms']:.4g} ms.")
     if row.get("assumed"):
         sentences.append(f"Assumed: {row['assumed']}.")
     notes = [" ".join(sentences)] if sentences else []
@@ -269,8 +271,8 @@ def paired_differences(rows: Sequence[Row], baseline_name: str | None = None) ->
         return None if ours is None or theirs is None else ours - theirs
 
     base = next(iter(baseline.values()))
-    title = f"What each adds to {base['router']} with {base['scheduler']}{_scaled(base)}"
-    title += ": differences paired by seed"
+    name = policy_label(base, rows)
+    title = f"Differences from {name}{_scaled(base)}, paired by seed"
     others = [row for row in rows if row is not baseline.get(row["seed"])]
     return _table(title, rows, others, change, "+")
 

@@ -9,7 +9,7 @@ def steady_shares(pairs: Ints, means: Floats, windows: Ints) -> Floats:
     """[flow] the share of its mean that each keeps if all are to be on together.
 
     Each pair of routers gets the most that it sends at any time. Then all shrink alike, until they
-    total what the whole network is offered at its busiest. If all are ever on at once, none shrinks.
+    total what the whole network is offered at its busiest. If all are ever on at once, none does.
     """
     pair = np.unique(pairs, return_inverse=True)[1]
     peaks, sums = _peaks(pair, means, windows), np.bincount(pair, means)
