@@ -6,6 +6,7 @@ from helpers import ends, play, scenario, with_classes_if_needed
 
 import pyagent
 from pyagent.experiment.registry import ROUTERS
+from pyagent.sim.mock.traffic import Sources
 
 EVERYWHERE = [
     {"backend": "mock"},
@@ -108,6 +109,24 @@ def test_flows_that_take_turns_offer_no_more_than_at_their_busiest(flows, from_a
     for traffic in resolved.traffic, resolved.for_training().traffic:
         assert traffic.demand(3)[[0, 2], 1] == pytest.approx([from_a, from_c])
         assert traffic.offered == pytest.approx(from_a + from_c)
+
+
+def test_many_listed_flows_keep_their_means_and_their_order():
+    flows = [("AB", 0.02, 0, 1000)] * 100 + [("CB", 0.01, 500, 2000)] * 100
+    written = timed_flows(*flows)
+    written["traffic"]["flows"].insert(0, {"from": "B", "to": "A", "mean": 3, "burst": True})
+    sources = Sources(pyagent.load_scenario(written, slots=2000, warmup=0))
+    sources.reset([1])
+    chunks, end = [], 0
+    while end < 2000:
+        births, end = sources.draw(end)
+        chunks.append(births)
+    births = np.concatenate(chunks)
+    packets = np.bincount(births["source"], births["size"])
+    assert packets == pytest.approx([2000, 6000, 1500], rel=0.08)
+    assert set(births["source"][births["size"] > 1]) == {1}
+    place_in_list = np.array([1, 0, 2])[births["source"]]
+    assert (np.diff(3 * births["slot"] + place_in_list) >= 0).all()
 
 
 def test_a_load_is_that_of_the_busiest_time():

@@ -15,6 +15,7 @@ from pyagent.sim.state import BIRTH
 
 CHUNK_TASKS = 16_384
 MAX_CHUNK_SLOTS = 1024
+FEW_FLOWS = 64
 SAME_TIME = 1e-6  # slots: a period that is due this soon before a slot falls in that slot
 
 
@@ -35,10 +36,14 @@ class Sources:
         if traffic.windows is not None:
             self._windows[:listed] = traffic.windows
         self._senders = senders(scenario) if traffic.classes else None
-        self._listed_means = traffic.poisson_means[:, :listed] / self._duty
-        self._cumulative = np.cumsum(traffic.means[:, listed:] / self._duty, axis=1)
+        # A count for each flow in each slot is slow for many flows, so those are drawn as a
+        # matrix's entries are. Only a flow of bursts needs its own count.
+        singly = listed if listed <= FEW_FLOWS else len(np.trim_zeros(traffic.burst, "b"))
+        self._burst = traffic.burst[:singly]
+        self._listed_means = traffic.poisson_means[:, :singly] / self._duty
+        self._cumulative = np.cumsum(traffic.poisson_means[:, singly:] / self._duty, axis=1)
         self._guides = [_guide(cumulative) for cumulative in self._cumulative]
-        per_slot = traffic.means.sum(axis=1).max() / self._duty + listed + 1
+        per_slot = traffic.means.sum(axis=1).max() / self._duty + singly + 1
         self._chunk = int(np.clip(CHUNK_TASKS / per_slot, 1, MAX_CHUNK_SLOTS))
 
     def reset(self, seeds: Sequence[int]) -> None:
@@ -133,11 +138,15 @@ class Sources:
                 # One Poisson count for the matrix, then a flow for each task, gives a random order.
                 from_matrix[net] = random.poisson(cumulative[-1], end - start)
                 picks.append(random.random(from_matrix[net].sum()))
-        counts = from_matrix.sum(axis=1) + np.where(traffic.burst, listed > 0, listed).sum((1, 2))
+        counts = from_matrix.sum(axis=1) + np.where(self._burst, listed > 0, listed).sum((1, 2))
         births = np.zeros(counts.sum(), BIRTH)
         flows = np.empty(len(births), np.int32)
         matrix = _Matrix(from_matrix, np.concatenate(picks), cumulative, self._guides[period])
-        _lay_out(listed, traffic.burst, matrix, births, flows)
+        _lay_out(listed, self._burst, matrix, births, flows)
+        if len(self._burst) < len(traffic.burst):
+            # Within a slot, listed flows still send in their order, and before the matrix.
+            rank = np.minimum(flows, len(traffic.burst))
+            flows = flows[np.lexsort((rank, births["slot"], births["net"]))]
         births["slot"] += start
         births["source"] = traffic.source.take(flows)
         births["destination"] = traffic.destination.take(flows)
