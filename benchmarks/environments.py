@@ -83,16 +83,15 @@ def environments() -> None:
         for name, steps in ("Routing-v0", 6000), ("Scheduling-v0", 4000):
             what, id_ = f"{name} on {scenario}", f"pyagent/{name}"
             batched = vector_rate(id_, steps, scenario=scenario)
-            compare(f"steps a second, {NETWORKS} x {what} / CartPole", batched, many, 0.2)
+            compare(f"steps a second, {NETWORKS} x {what} / CartPole", batched, many)
             alone = single_rate(id_, 20_000, scenario=scenario)
-            compare(f"steps a second, one {what} / CartPole", alone, one, 1 / 3)
+            compare(f"steps a second, one {what} / CartPole", alone, one)
         for graph in False, True:
             compare(
                 f"slots a second, LinkWeights-v0{' graph' * graph} on {scenario} / queue-aware",
                 single_rate("pyagent/LinkWeights-v0", 4000, scenario=scenario, graph=graph),
                 partial(queue_aware_slots, scenario),
-                1 / 1.5,
             )
         for make in pyagent.envs.routing_env, pyagent.envs.scheduling_env, pyagent.envs.joint_env:
             what = f"decisions a second, {make.__name__} on {scenario} / CartPole"
-            compare(what, parallel_rate(make(scenario)), one, None)
+            compare(what, parallel_rate(make(scenario)), one)

@@ -20,7 +20,7 @@ import pyagent
 from benchmarks import peers
 from benchmarks.convergence import seconds_to_target
 from benchmarks.environments import environments
-from benchmarks.timing import Rate, best, compare, report, seconds_of
+from benchmarks.timing import HEADER, Rate, best, compare, report, seconds_of
 from pyagent.agents.ding.port_state import FEATURES
 from pyagent.agents.ding.shared_network import CANDIDATES
 from pyagent.baselines.ospf import Ospf
@@ -78,7 +78,7 @@ def training() -> None:
         statistics.median(seconds_to_target(recipe, seed) for seed in range(1, 32))
         for recipe in ("paper", "fast")
     )
-    report("seconds to under 1% congestion, paper / default recipe", paper, fast, 30)
+    report("seconds to under 1% congestion, paper / default recipe", paper, fast)
 
     def decision_rate(name: str, router: str | None, scheduler: str | None) -> float:
         last = trained(name, router, scheduler).curve[-1]
@@ -95,7 +95,6 @@ def training() -> None:
             f"decisions trained on a second, {router or scheduler} / SB3",
             partial(decision_rate, name, router, scheduler),
             partial(peers.sb3_steps, inputs, learner.recipe.hidden, actions),
-            50,
         )
 
 
@@ -113,9 +112,9 @@ def mock() -> None:
     }
     peer = partial(peers.ns_py_hops, pyagent.load_scenario("geant", slots=2000))
     ns_py, ospf, *rates = best(peer, through_compare, *agents.values())
-    report("packet-hops a second, ospf through compare / ns.py", ospf, ns_py, 100)
+    report("packet-hops a second, ospf through compare / ns.py", ospf, ns_py)
     for name, rate in zip(agents, rates, strict=True):
-        report(f"packet-hops a second, {name} on 64 networks / ns.py", rate, ns_py, 5)
+        report(f"packet-hops a second, {name} on 64 networks / ns.py", rate, ns_py)
 
 
 def ns3() -> None:
@@ -124,7 +123,6 @@ def ns3() -> None:
         "packet-hops a second, ospf on geant / stock script",
         in_ns3("geant", "ospf", slots=5000, load=0.5),
         partial(peers.stock_ns3_hops, pyagent.load_scenario("geant", slots=5000, load=0.5)),
-        1.5,
     )
     with tempfile.TemporaryDirectory() as folder:
         pyagent.train("ding9", saved := f"{folder}/domt.npz", router="domt")
@@ -132,7 +130,6 @@ def ns3() -> None:
             "packet-hops a second, domt on ding9 / no agent, by command",
             partial(command_hop_rate, "ding9", f"domt={saved}", "--slots=10000"),
             partial(command_hop_rate, "ding9", "ospf", "--slots=10000"),
-            0.7,
         )
     alone, adaptive, domt, exchanges = best(
         in_ns3("germany50", "ospf", slots=3000),
@@ -140,10 +137,10 @@ def ns3() -> None:
         in_ns3("germany50", trained("germany50", "domt", None, rounds=2).learner, slots=1000),
         peers.exchanges,
     )
-    report("packet-hops a second, queue-aware on germany50 / no agent", adaptive, alone, 0.7)
-    report("packet-hops a second, domt on germany50 / no agent", domt, alone, None)
+    report("packet-hops a second, queue-aware on germany50 / no agent", adaptive, alone)
+    report("packet-hops a second, domt on germany50 / no agent", domt, alone)
     # A task there is one packet, so each packet-hop is a decision.
-    report("decisions a second on germany50 / one exchange for each", adaptive, exchanges, 5)
+    report("decisions a second on germany50 / one exchange for each", adaptive, exchanges)
 
     scenario = pyagent.load_scenario("ding9")
     policies = Ospf(scenario), Fifo(scenario)
@@ -157,7 +154,7 @@ def ns3() -> None:
             seconds_of(lambda: reused.reset([1], *policies)) for _ in range(50)
         )
     new = statistics.median(seconds_of(in_a_new_process) for _ in range(20))
-    report("milliseconds, a new process / a new episode", 1e3 * new, 1e3 * reset, 5)
+    report("milliseconds, a new process / a new episode", 1e3 * new, 1e3 * reset)
 
 
 def scripts() -> None:
@@ -176,14 +173,13 @@ def scripts() -> None:
             partial(command_hop_rate, str(GRID), "graph-rl", "--", *arguments),
         )
         what = f"packet-hops a second, grid {size} at {rate}"
-        report(f"{what}, native / alone", watched, unwatched, 1 / 1.1)
-        report(f"{what}, graph-rl / alone", routed, unwatched, 0.8)
+        report(f"{what}, native / alone", watched, unwatched)
+        report(f"{what}, graph-rl / alone", routed, unwatched)
 
     compare(
         "packet-hops a second, after an idle hour / at once",
         partial(command_hop_rate, str(GRID), "graph-rl", "--", "--start=3600"),
         partial(command_hop_rate, str(GRID), "graph-rl"),
-        0.95,
     )
 
 
@@ -203,12 +199,19 @@ def decisions() -> None:
         run_episodes(open_simulator(scenario, "mock"), policy, Fifo(scenario), [1])
         return 1e6 * statistics.fmean(spent)
 
+    def large(router: str) -> Rate:
+        return hop_rate("gabriel/500/0", router, None, "mock", slots=2000, warmup=0)
+
+    graph_rl = large("graph-rl")
+    compare(
+        "packet-hops a second on 500 routers in the mock, graph-rl / ospf", graph_rl, large("ospf")
+    )
     for name in "geant", "germany50":
         heuristic, learned = (
             min(microseconds(name, router) for _ in range(4))
             for router in ("queue-aware", "graph-rl")
         )
-        report(f"microseconds a slot on {name}, queue-aware / graph-rl", heuristic, learned, 0.5)
+        report(f"microseconds a slot on {name}, queue-aware / graph-rl", heuristic, learned)
 
 
 def cores() -> None:
@@ -222,11 +225,12 @@ def cores() -> None:
         )
 
     one, two = map(min, zip(*((command(1), command(2)) for _ in range(2)), strict=True))
-    report("seconds for four seeds, one core / two", one, two, 1.8)
+    report("seconds for four seeds, one core / two", one, two)
 
 
 if __name__ == "__main__":
     executable()
+    print(HEADER)
     os.sched_setaffinity(0, [min(ALL_CORES)])
     for part in training, mock, ns3, scripts, decisions, environments, cores:
         if part.__name__ in sys.argv[1:] or not sys.argv[1:]:

@@ -3,15 +3,22 @@
 import time
 from collections.abc import Callable
 
+from pyagent.report.summary import three_digits
+
 Rate = Callable[[], float]
 
 
-def report(what: str, ours: float, baseline: float, target: float | None) -> None:
-    ratio = ours / baseline
-    verdict = (
-        "" if target is None else f"target {target:g}: {'met' if ratio >= target else 'MISSED'}"
+HEADER = "| What is measured, A / B | A | B | A ÷ B |\n| --- | --- | --- | --- |"
+
+
+def report(what: str, ours: float, baseline: float) -> None:
+    """As a row of a Markdown table."""
+    print(
+        "|",
+        " | ".join([what, *map(three_digits, (ours, baseline, ours / baseline))]),
+        "|",
+        flush=True,
     )
-    print(f"{what:58} {ours:12,.6g} / {baseline:<10,.6g} = {ratio:7.2f}  {verdict}", flush=True)
 
 
 def best(*measures: Rate, repeats: int = 3) -> list[float]:
@@ -20,9 +27,9 @@ def best(*measures: Rate, repeats: int = 3) -> list[float]:
     return [max(rates) for rates in zip(*turns, strict=True)]
 
 
-def compare(what: str, ours: Rate, baseline: Rate, target: float | None) -> None:
+def compare(what: str, ours: Rate, baseline: Rate) -> None:
     our_rate, their_rate = best(ours, baseline, repeats=5)
-    report(what, our_rate, their_rate, target)
+    report(what, our_rate, their_rate)
 
 
 def seconds_of(action: Callable[[], object]) -> float:
